@@ -1,0 +1,1 @@
+"""Manifests, media files and splits."""

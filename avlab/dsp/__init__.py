@@ -1,0 +1,1 @@
+"""Signal and image analysis: pure functions on arrays that read like the equations."""

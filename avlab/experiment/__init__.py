@@ -1,0 +1,1 @@
+"""Evaluation, metrics, sweeps, named systems and the claims of the two papers."""

@@ -1,0 +1,1 @@
+"""Transformers from corpus rows to arrays."""

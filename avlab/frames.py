@@ -1,0 +1,46 @@
+"""Frame features: one frames × coefficients array for each utterance, which knows its times."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+class Frames(np.ndarray):
+    """An array of frames × coefficients, with the middle of each frame in ``times`` (seconds).
+
+    Slicing and arithmetic give plain arrays, as the times may no longer fit.
+
+    >>> Frames([[1.0, 2.0], [3.0, 4.0]], [0.0, 0.04]).times.tolist()
+    [0.0, 0.04]
+    """
+
+    times: np.ndarray
+
+    def __new__(cls, values: ArrayLike, times: ArrayLike) -> "Frames":
+        frames = np.asarray(values).view(cls)
+        frames.times = np.asarray(times, dtype=np.float64)
+        return frames
+
+    def __getitem__(self, index: Any) -> Any:
+        return np.asarray(self)[index]
+
+    def __array_wrap__(self, array: np.ndarray, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else np.asarray(array)
+
+    def __array_finalize__(self, source: Any) -> None:
+        same_length = isinstance(source, Frames) and source.shape[:1] == self.shape[:1]
+        self.times = source.times if same_length else np.empty(0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Frames, (np.asarray(self), self.times)
+
+
+def column(utterances: Iterable[np.ndarray]) -> np.ndarray:
+    """Pack one array for each utterance as an (n, 1) object array, the shape that pipelines pass on."""
+    items = list(utterances)
+    packed = np.empty((len(items), 1), dtype=object)
+    for row, item in enumerate(items):
+        packed[row, 0] = item
+    return packed

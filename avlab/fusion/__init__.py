@@ -1,0 +1,1 @@
+"""Ways to join the evidence of several streams."""

@@ -1,0 +1,1 @@
+"""Speaker models: classifiers on arrays, on frames or on other estimators."""
