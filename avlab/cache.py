@@ -1,0 +1,134 @@
+"""Computed values on disk, in one SQLite table, under keys that name everything they depend on.
+
+SQLite's transactions make the cache safe against a kill and against two runs at once. A damaged entry or file is
+recomputed. ``AVLAB_CACHE`` names the folder.
+"""
+
+import hashlib
+import os
+import pickle
+import sqlite3
+import warnings
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "av", "soxr", "librosa", "hmmlearn", "pywavelets")
+MOST_BYTES = 8 * 2**30  # past this, the older half of the entries goes
+BATCH = 500  # SQLite limits the number of values in one statement
+
+
+def location() -> Path:
+    """The cache's file."""
+    from platformdirs import user_cache_dir
+
+    return Path(os.environ.get("AVLAB_CACHE") or user_cache_dir("avlab")) / "cache.sqlite"
+
+
+def key(*parts: Any) -> str:
+    """A key made from the ``repr`` of plain values. A first part that is text says what kind of entry it is."""
+    kind = parts[0][:40] if isinstance(parts[0], str) else "other"
+    return f"{kind}:{hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()}"
+
+
+@cache
+def code_version(*floors: str) -> str:
+    """A digest of the source in these folders of the package, and of the versions of the numerical libraries."""
+    package = Path(__file__).parent
+    files = [package / "frames.py", *sorted(file for floor in floors for file in (package / floor).rglob("*.py"))]
+    return hashlib.blake2b(b"".join(map(Path.read_bytes, files)) + _libraries(), digest_size=16).hexdigest()
+
+
+@cache
+def _libraries() -> bytes:
+    return " ".join(map(version, LIBRARIES)).encode()
+
+
+def remember(keys: Sequence[str], compute: Callable[[list[int]], Sequence[Any]]) -> list[Any]:
+    """One value for each key. ``compute`` gets the positions of the keys not yet stored, and returns their values."""
+    found = lookup(keys)
+    missing = {name: position for position, name in enumerate(keys) if name not in found}
+    if missing:
+        fresh = dict(zip(missing, compute(list(missing.values())), strict=True))
+        store(fresh)
+        found |= fresh
+    return [found[name] for name in keys]
+
+
+def lookup(keys: Sequence[str]) -> dict[str, Any]:
+    """The stored values of those keys that have a sound one."""
+    found, wanted = {}, list(dict.fromkeys(keys))
+    with _database() as database:
+        for first in range(0, len(wanted) if database else 0, BATCH):
+            batch = wanted[first : first + BATCH]
+            query = f"SELECT key, checksum, value FROM entries WHERE key IN ({','.join('?' * len(batch))})"
+            for name, checksum, value in database.execute(query, batch).fetchall():
+                if isinstance(value, bytes) and zlib.crc32(value, zlib.crc32(name.encode())) == checksum:
+                    found[name] = pickle.loads(value)
+    return found
+
+
+def store(values: dict[str, Any]) -> None:
+    """Store all the values or, if interrupted, none."""
+    blobs = {name: pickle.dumps(value, protocol=5) for name, value in values.items()}
+    entries = [(name, zlib.crc32(blob, zlib.crc32(name.encode())), blob) for name, blob in blobs.items()]
+    with _database() as database:
+        if database:
+            database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", entries)
+            pages, free, size = (
+                database.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("page_count", "freelist_count", "page_size")
+            )
+            if (pages - free) * size > MOST_BYTES:
+                database.execute(
+                    "DELETE FROM entries WHERE rowid < (SELECT (min(rowid) + max(rowid)) / 2 FROM entries)"
+                )
+
+
+def contents() -> list[tuple[str, int, int]]:
+    """The kind, number and total bytes of the stored entries."""
+    query = "SELECT substr(key, 1, length(key) - 33), count(*), sum(length(value)) FROM entries GROUP BY 1"
+    with _database() as database:
+        return database.execute(query).fetchall() if database else []
+    return []
+
+
+def clear() -> None:
+    """Delete the cache, and nothing else in its folder."""
+    for suffix in ("", "-journal"):
+        Path(f"{location()}{suffix}").unlink(missing_ok=True)
+
+
+@contextmanager
+def _database() -> Iterator[Any]:
+    """One transaction, or None if the cache cannot be opened. Trouble with the cache never stops the work."""
+    database = None
+    try:
+        path = location()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode=0o600)  # it holds pictures of mouths, so it is for its owner's eyes only
+        database = sqlite3.connect(path, timeout=60)
+        database.execute("PRAGMA synchronous = OFF")
+        database.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, checksum INTEGER, value BLOB)")
+    except (OSError, sqlite3.DatabaseError) as error:
+        _recover(error, database)
+        yield None
+        return
+    try:
+        with closing(database), database:
+            yield database
+    except sqlite3.DatabaseError as error:
+        _recover(error, database)
+
+
+def _recover(error: Exception, database: sqlite3.Connection | None) -> None:
+    if database:
+        database.close()
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        clear()
+    else:
+        warnings.warn(f"The cache cannot be used ({error}). Set AVLAB_CACHE to a writable folder.", stacklevel=1)
