@@ -1,0 +1,123 @@
+"""Cosine and wavelet transforms of grey pictures (Chelali and Djeradi, section 4; notebooks 03 and 04).
+
+Both are separable and only a corner of each is kept, so each is two small matrix products.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from avlab.errors import AvlabError
+
+PIXELS_AT_ONCE = 80_000  # few enough to stay in the processor's cache as floats
+
+
+@lru_cache(maxsize=64)
+def cosine_basis(size: int, count: int) -> np.ndarray:
+    """The first ``count`` rows of the orthonormal DCT-II matrix for ``size`` points."""
+    basis = np.sqrt(2 / size) * np.cos(np.pi * np.outer(np.arange(count), np.arange(size) + 0.5) / size)
+    basis[0] /= np.sqrt(2)
+    basis.flags.writeable = False
+    return basis
+
+
+def zigzag(shape: tuple[int, int], count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of the first ``count`` cells in JPEG's zigzag order.
+
+    >>> zigzag((3, 3), 4)
+    (array([0, 0, 1, 2]), array([0, 1, 0, 0]))
+    """
+    height, width = shape
+    if not 1 <= count <= height * width:
+        raise AvlabError(f"A {height} × {width} picture has 1 to {height * width} coefficients, not {count}.")
+    rows, columns = _zigzag(height, width)[:, :count].copy()
+    return rows, columns
+
+
+@lru_cache(maxsize=8)
+def _zigzag(height: int, width: int) -> np.ndarray:
+    rows, columns = cells = np.indices((height, width)).reshape(2, -1)
+    diagonals = rows + columns
+    return cells[:, np.lexsort((np.where(diagonals % 2, rows, columns), diagonals))]
+
+
+def dct(images: np.ndarray, coefficients: int = 100, *, drop: int = 0) -> np.ndarray:
+    """Images × coefficients of the orthonormal DCT (eq. 13) in zigzag order, after skipping the first ``drop``.
+
+    >>> dct(np.ones((1, 4, 4)), 1).tolist()
+    [[4.0]]
+    """
+    images = _stack(images)
+    if coefficients < 1 or drop < 0:
+        raise AvlabError(f"Cannot drop {drop} coefficients and keep {coefficients}. Drop 0 or more; keep 1 or more.")
+    height, width = images.shape[-2:]
+    rows, columns = zigzag((height, width), drop + coefficients)
+    corner = _separable(images, cosine_basis(height, rows.max() + 1), cosine_basis(width, columns.max() + 1))
+    return np.ascontiguousarray(corner[..., rows[drop:], columns[drop:]])
+
+
+def inverse_dct(coefficients: np.ndarray, shape: tuple[int, int], *, drop: int = 0) -> np.ndarray:
+    """The pictures that zigzag coefficients describe, with all others taken as zero (eq. 14).
+
+    >>> inverse_dct(np.array([2.0]), (2, 2)).round(6).tolist()
+    [[1.0, 1.0], [1.0, 1.0]]
+    """
+    coefficients = np.asarray(coefficients)
+    rows, columns = zigzag(shape, drop + coefficients.shape[-1])
+    corner = np.zeros((*coefficients.shape[:-1], rows.max() + 1, columns.max() + 1))
+    corner[..., rows[drop:], columns[drop:]] = coefficients
+    return cosine_basis(shape[0], corner.shape[-2]).T @ corner @ cosine_basis(shape[1], corner.shape[-1])
+
+
+def dwt(images: np.ndarray, wavelet: str = "haar", level: int = 2) -> np.ndarray:
+    """Images × coefficients: the LL band of ``pywt.wavedec2``, row by row (eq. 15).
+
+    >>> dwt(np.ones((1, 4, 8))).round(6).tolist()
+    [[4.0, 4.0]]
+    """
+    images = _stack(images)
+    height, width = images.shape[-2:]
+    deepest = max(height, width).bit_length()
+    if not 0 <= level <= deepest:
+        raise AvlabError(f"A {height} × {width} picture allows wavelet levels from 0 to {deepest}, not {level}.")
+    band = _separable(images, _low_pass(height, wavelet, level), _low_pass(width, wavelet, level))
+    return band.reshape(*band.shape[:-2], band.shape[-2] * band.shape[-1])
+
+
+@lru_cache(maxsize=64)
+def _low_pass(size: int, wavelet: str, level: int) -> np.ndarray:
+    """The transform is linear, so its matrix is the transform of the identity."""
+    import pywt
+
+    try:
+        filters = pywt.Wavelet(wavelet)
+    except (ValueError, TypeError):
+        raise AvlabError(
+            f"{wavelet!r} is not a discrete wavelet. Try haar, db4, sym4 or another of pywt.wavelist(kind='discrete')."
+        ) from None
+    matrix = np.eye(size)
+    for _ in range(level):
+        matrix = pywt.dwt(matrix, filters, axis=0)[0]
+    return matrix
+
+
+def _stack(images: np.ndarray) -> np.ndarray:
+    images = np.asarray(images)
+    if images.ndim not in (2, 3) or 0 in images.shape[-2:] or images.dtype.kind not in "buif":
+        raise AvlabError(f"Expected grey images × rows × columns, but got {images.dtype} of shape {images.shape}.")
+    return images
+
+
+def _separable(images: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
+    """``down @ image @ across.T`` for each image, in float32 for float32 images and otherwise in float64."""
+    precision = np.float32 if images.dtype == np.float32 else np.float64
+    down, across = down.astype(precision, "C"), across.T.astype(precision, "C")
+    stack = images.reshape(-1, *images.shape[-2:])
+    result = np.empty((len(stack), len(down), across.shape[1]), precision)
+    step = max(1, PIXELS_AT_ONCE // (stack.shape[1] * stack.shape[2]))
+    for first in range(0, len(stack), step):
+        block = slice(first, first + step)
+        np.matmul(down @ stack[block].astype(precision, copy=False), across, out=result[block])
+    if not np.isfinite(result).all():
+        raise AvlabError("The images hold NaN or infinity. Repair or leave out those pictures.")
+    return result if images.ndim == 3 else result[0]
