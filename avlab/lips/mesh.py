@@ -1,0 +1,177 @@
+"""Find a face with MediaPipe's detector, and follow it with its mesh of 468 landmarks.
+
+The two networks are passed in as functions. Bazarevsky et al. (2019), "BlazeFace", describe the detector;
+Kartynnik et al. (2019), "Real-time facial surface geometry from monocular video", the mesh.
+A *window* is the pose (see `avlab.lips.normalise`) of a square that a network looks at.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from avlab.lips.normalise import opencv, similarity, to_pixels, warp
+
+Network = Callable[[np.ndarray], list[np.ndarray]]
+
+# Each ring starts at the corner on the picture's left and runs over the top.
+OUTER = [61, 185, 40, 39, 37, 0, 267, 269, 270, 409, 291, 375, 321, 405, 314, 17, 84, 181, 91, 146]
+INNER = [78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 324, 318, 402, 317, 14, 87, 178, 88, 95]
+# Landmarks that speech does not move: eye corners and temples on either side, the forehead, the nose's base.
+LEFT, RIGHT = [33, 133, 127, 162], [263, 362, 356, 389]
+FOREHEAD, NOSE = [9, 151, 108, 337], [2, 97, 326, 98, 327]
+
+DETECTOR_SIDE, MESH_SIDE = 128, 192
+MARGIN = 1.5  # the mesh expects a window this many times the face's size
+SMALLEST_TILE = 200  # pixels; faces found only in smaller tiles have lips of a few pixels
+THOROUGH_EVERY = 10  # frames between searches of every tile, while there is no face
+ANCHORS = np.array(
+    [
+        ((column + 0.5) / cells - 0.5, (row + 0.5) / cells - 0.5)
+        for cells, per_cell in ((16, 2), (8, 6))
+        for row, column, _ in np.ndindex(cells, cells, per_cell)
+    ]
+)
+
+
+def detect(detector: Network, image: np.ndarray, window: np.ndarray) -> list[np.ndarray]:
+    """The faces in a window, each 8 × (x, y) in pixels.
+
+    The points are the box's top left and bottom right, the two eyes, the nose, the mouth and the two ears.
+    """
+    offsets, logits = detector(_look(image, window, DETECTOR_SIDE) * 2 - 1)
+    likely = logits.ravel() > 0
+    weights = 1 / (1 + np.exp(-logits.ravel()[likely]))
+    points = offsets.reshape(-1, 8, 2)[likely] / DETECTOR_SIDE
+    centres, sizes = points[:, 0].copy(), points[:, 1].copy()
+    points[:, 0], points[:, 1] = centres - sizes / 2, centres + sizes / 2
+    points, centres = points + ANCHORS[likely, None], centres + ANCHORS[likely]
+    faces = []
+    while weights.any():  # several anchors answer to each face
+        best = weights.argmax()
+        same = np.hypot(*(centres - centres[best]).T) <= abs(sizes[best, 0]) / 2
+        faces.append(to_pixels(np.average(points, axis=0, weights=weights * same), window))
+        weights = weights * ~same
+    return faces
+
+
+def fit_mesh(mesh: Network, image: np.ndarray, window: np.ndarray) -> np.ndarray | None:
+    """468 × (x, y, depth) in pixels, or None if the window holds no face."""
+    landmarks, logit = mesh(_look(image, window, MESH_SIDE))
+    if logit.item() < 0:
+        return None
+    points = landmarks.reshape(-1, 3) / MESH_SIDE
+    return np.column_stack([to_pixels(points[:, :2] - 0.5, window), points[:, 2] * _side(window)])
+
+
+def head_pose(landmarks: np.ndarray) -> np.ndarray:
+    """The pose of the face's plane, from landmarks (468 × 3) that speech does not move.
+
+    The origin is the base of the nose, and the unit is the width of a mouth box, about 8 cm on an adult.
+    The axes are found in three dimensions, so a turned or nodding head foreshortens them as it does the lips.
+    """
+    left, right, forehead, nose = (landmarks[part].sum(axis=0) / len(part) for part in (LEFT, RIGHT, FOREHEAD, NOSE))
+    across, down = right - left, nose - forehead
+    down -= across * (down @ across) / (across @ across)
+    width, height = np.sqrt(across @ across), np.sqrt(down @ down)
+    unit = (width + height) / 2
+    return np.array([across * unit / width, down * unit / height, nose]).T[:2]
+
+
+class FaceFollower:
+    """Called with each picture of a clip in turn, returns one face's landmarks (468 × 3), or None.
+
+    It starts on the largest face. The detector runs again only when the mesh loses it.
+    """
+
+    def __init__(self, detector: Network, mesh: Network) -> None:
+        self.detector, self.mesh = detector, mesh
+        self.window: np.ndarray | None = None
+        self.frames_lost = 0
+        self.alone = True
+
+    def __call__(self, image: np.ndarray) -> np.ndarray | None:
+        landmarks = None if self.window is None else self._fit(image, self.window, settled=not self.frames_lost)
+        if landmarks is None:
+            landmarks = self._search(image)
+        self.frames_lost = self.frames_lost + 1 if landmarks is None else 0
+        if landmarks is not None:
+            self.window = _window(landmarks[:, :2], landmarks[33], landmarks[263])
+        return landmarks
+
+    def _fit(self, image: np.ndarray, window: np.ndarray, *, settled: bool) -> np.ndarray | None:
+        """The mesh is accurate only on a well-centred face, so look again after a detection or a jump."""
+        for _ in range(3):
+            landmarks = fit_mesh(self.mesh, image, window)
+            if landmarks is None:
+                break
+            previous, window = window, _window(landmarks[:, :2], landmarks[33], landmarks[263])
+            if settled and np.abs(window - previous).max() < 0.05 * _side(window):
+                break
+            settled = True
+        return landmarks
+
+    def _search(self, image: np.ndarray) -> np.ndarray | None:
+        for tiles in _tilings(*image.shape[:2], thorough=self.frames_lost % THOROUGH_EVERY == 0):
+            faces = [face for tile in tiles for face in detect(self.detector, image, tile)]
+            windows = [
+                similarity(face[:2].mean(axis=0), MARGIN * (face[1, 0] - face[0, 0]), _tilt(*face[2:4]))
+                for face in faces
+            ]
+            windows.sort(key=_side, reverse=True)
+            self.alone &= all(_same_place(window, windows[0]) for window in windows)
+            for window in filter(self._may_be_ours, windows):
+                if (landmarks := self._fit(image, window, settled=False)) is not None:
+                    return landmarks
+        return None
+
+    def _may_be_ours(self, window: np.ndarray) -> bool:
+        """A lost face must return where it was, unless no other was ever seen and the size still fits."""
+        if self.window is None or _same_place(window, self.window):
+            return True
+        return self.alone and 2 / 3 < _side(window) / _side(self.window) < 3 / 2
+
+
+def _tilings(height: int, width: int, *, thorough: bool) -> Iterator[list[np.ndarray]]:
+    """Where to look, from large faces to small. The detector sees faces of about 1/7 to 3/4 of its window."""
+    side, middle = float(max(height, width)), (width / 2, height / 2)
+    yield [similarity(middle, side)]
+    if not thorough:
+        return
+    yield [similarity(middle, 1.6 * side)]
+    for tile in (side / 2, side / 4, side / 8):
+        if tile >= SMALLEST_TILE:
+            xs, ys = (
+                np.linspace(tile / 2, length - tile / 2, max(1, int(np.ceil(1.5 * (length / tile - 1))) + 1))
+                for length in (width, height)
+            )
+            yield [similarity((x, y), tile) for y in ys for x in xs]
+    yield [similarity(middle, side, angle) for angle in (-np.pi / 3, np.pi / 3)]
+
+
+def _look(image: np.ndarray, window: np.ndarray, side: int) -> np.ndarray:
+    """A network's input: side × side × RGB, from 0 to 1."""
+    cv2, picture = opencv(), warp(image, window, (side, side))
+    if picture.ndim == 2:
+        picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
+    return picture * np.float32(1 / 255)
+
+
+def _window(points: np.ndarray, left_eye: np.ndarray, right_eye: np.ndarray) -> np.ndarray:
+    """The square around a face's points, level with its eyes."""
+    angle = _tilt(left_eye, right_eye)
+    turn = similarity((0, 0), 1, angle)[:, :2]
+    level = turn.T @ points.T
+    low, high = level.min(axis=1), level.max(axis=1)
+    return similarity(turn @ (low + high) / 2, MARGIN * (high - low).max(), angle)
+
+
+def _tilt(left: np.ndarray, right: np.ndarray) -> float:
+    return np.arctan2(right[1] - left[1], right[0] - left[0])
+
+
+def _side(window: np.ndarray) -> float:
+    return np.hypot(window[0, 0], window[1, 0])
+
+
+def _same_place(window: np.ndarray, other: np.ndarray) -> bool:
+    return bool(np.hypot(*(window[:, 2] - other[:, 2])) < 0.5 * max(_side(window), _side(other)))

@@ -1,0 +1,106 @@
+"""Undo the head's position, tilt and distance, in contours and in pictures.
+
+A *pose* is a 2 × 3 affine matrix that takes a point (x, y) in a frame of reference of its own, such as the
+head's, to pixels. Pixel (row, column) covers x from column to column + 1, and y from row to row + 1.
+"""
+
+from functools import cache
+from types import ModuleType
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@cache
+def opencv() -> ModuleType:
+    """OpenCV on one thread: the pictures are small, and clips are spread over the cores instead."""
+    import cv2
+
+    cv2.setNumThreads(1)
+    return cv2
+
+
+def similarity(origin: ArrayLike, unit: ArrayLike, angle: ArrayLike = 0.0) -> np.ndarray:
+    """Poses (... × 2 × 3) with ``unit`` pixels to the unit, turned clockwise by ``angle`` radians.
+
+    >>> to_pixels(np.array([[1.0, 0.0]]), similarity([10, 20], 5, np.pi / 2)).round().tolist()
+    [[10.0, 25.0]]
+    """
+    cosine, sine = unit * np.cos(angle), unit * np.sin(angle)
+    pose = np.empty((*np.shape(origin), 3))
+    pose[..., 0, 0], pose[..., 0, 1], pose[..., 1, 0], pose[..., 1, 1] = cosine, -sine, sine, cosine
+    pose[..., 2] = origin
+    return pose
+
+
+def to_pixels(points: np.ndarray, pose: np.ndarray) -> np.ndarray:
+    """Points (... × points × 2) from the pose's frame of reference to the picture's."""
+    return points @ pose[..., :2].mT + pose[..., None, :, 2]
+
+
+def from_pixels(points: np.ndarray, pose: np.ndarray) -> np.ndarray:
+    """The inverse of `to_pixels`. A pose of NaN gives NaN."""
+    return (points - pose[..., None, :, 2]) @ np.linalg.inv(pose[..., :2]).mT
+
+
+def warp(image: np.ndarray, pose: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The picture around the pose's origin, one unit wide, as ``shape`` (rows, columns). Edges are repeated.
+
+    >>> warp(np.arange(16, dtype=np.uint8).reshape(4, 4), similarity([2, 2], 2), (2, 2)).tolist()
+    [[5, 6], [9, 10]]
+    """
+    cv2 = opencv()
+    size = np.array(shape[::-1])
+    step = pose[:, :2] / size[0]
+    first = pose[:, 2] - step @ (size - 1) / 2
+    block = min(round(np.hypot(*step).max()), *image.shape[:2])
+    if block > 1:
+        # Interpolation alone would alias, so first average blocks of pixels, only where they are needed.
+        reach = np.abs(step) @ size / 2 + 2 * block
+        blocks = np.array(image.shape[1::-1]) // block
+        low = np.clip((pose[:, 2] - reach) // block, 0, blocks - 1).astype(int)
+        high = np.clip((pose[:, 2] + reach) // block + 1, low + 1, blocks).astype(int)
+        part = image[low[1] * block : high[1] * block, low[0] * block : high[0] * block]
+        image = cv2.resize(part, (high - low).tolist(), interpolation=cv2.INTER_AREA)
+        step, first = step / block, first / block - low
+    matrix = np.column_stack([step, first - 0.5])  # OpenCV puts whole numbers at pixels' centres
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, matrix, shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def bridge(values: np.ndarray, times: np.ndarray, *, longest: float) -> np.ndarray:
+    """Fill runs of NaN frames (frames × ...) that last at most ``longest`` seconds.
+
+    A run is interpolated between its neighbours. At either end of the clip, its one neighbour is held.
+
+    >>> bridge(np.array([0, np.nan, 2, np.nan, 4]), np.array([0, 0.1, 0.2, 1, 2]), longest=0.3).tolist()
+    [0.0, 1.0, 2.0, nan, 4.0]
+    """
+    flat = values.reshape(len(values), -1).copy()
+    seen = np.isfinite(flat).all(axis=1)
+    if seen.all() or not seen.any():
+        return values
+    known = times[seen]
+    gaps = np.diff([times[0], *known, times[-1]])
+    short = ~seen & (gaps[np.cumsum(seen)] <= longest)
+    flat[short] = np.column_stack([np.interp(times[short], known, series) for series in flat[seen].T])
+    return flat.reshape(values.shape)
+
+
+def steady(values: np.ndarray, times: np.ndarray, *, seconds: float) -> np.ndarray:
+    """Average frames × ... over time under a Gaussian of deviation ``seconds``. NaN frames stay NaN.
+
+    >>> steady(np.array([1, np.nan, 3]), np.array([0, 0.04, 0.08]), seconds=10).round(2).tolist()
+    [2.0, nan, 2.0]
+    """
+    flat = values.reshape(len(values), -1)
+    seen = np.flatnonzero(np.isfinite(flat).all(axis=1))
+    result = np.full_like(flat, np.nan)
+    for start in range(0, len(seen), 256):  # in blocks, so that a long clip needs no frames × frames matrix
+        block = seen[start : start + 256]
+        near = seen[
+            (times[seen] >= times[block].min() - 5 * seconds) & (times[seen] <= times[block].max() + 5 * seconds)
+        ]
+        weights = np.exp(-0.5 * ((times[block, None] - times[near]) / seconds) ** 2)
+        result[block] = weights @ flat[near] / weights.sum(axis=1, keepdims=True)
+    return result.reshape(values.shape)
