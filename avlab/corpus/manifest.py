@@ -1,0 +1,229 @@
+"""The manifest: a CSV file with one row for each utterance, loaded as a DataFrame that is indexed by line."""
+
+import math
+import os
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from avlab.corpus.files import File, kind, stamp
+from avlab.corpus.sheet import Sheet, as_text, column_name, read_sheet, replace_file
+from avlab.corpus.sound import sound_rate
+from avlab.errors import AvlabError, BadRows, UnusableMedia
+from avlab.parallel import map_all
+
+BOX = ["roi_x", "roi_y", "roi_w", "roi_h"]
+NUMBERS = ["start", "end", *BOX]
+PATHS = ["audio", "visual"]
+COLUMNS = ["speaker", "text", "take", "session", *PATHS, "view", *NUMBERS]
+DERIVED = ["analysis_rate", "_keep_going"]
+
+HIGHEST_RATE = 22050  # Hz, as in Chelali and Djeradi
+PASSBAND = 0.9  # the resampler is flat up to this share of the Nyquist frequency
+
+URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+FORMULA = re.compile(r"'*[=+@-]")  # what a spreadsheet would compute; a leading apostrophe keeps it text
+INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u061c\u202a\u202b\u202c\u2066\u2067\u2068\u2069\ufeff"))
+
+
+def load_corpus(path: File, *, keep_going: bool = False) -> pd.DataFrame:
+    """Load a manifest, or raise ``BadRows`` with every mistake in it.
+
+    The index is the line number. Every column of ``COLUMNS`` is there, "" or NaN where the manifest has nothing,
+    with absolute paths, the user's other columns as text, and the corpus's ``analysis_rate``.
+    Unusable media are reported when they are read. With ``keep_going``, they then count as missing.
+    """
+    corpus, problems = read_manifest(path)
+    if problems:
+        raise BadRows([f"{where(corpus, line)}: {problem}" for line, problem in problems])
+    corpus = complete(corpus)
+    return corpus.assign(_keep_going=True) if keep_going else corpus
+
+
+def where(corpus: pd.DataFrame, line: Any) -> str:
+    """A row's place for a message, such as ``corpus.csv line 14``."""
+    return f"{Path(corpus.attrs['manifest']).name} line {line}" if "manifest" in corpus.attrs else f"row {line}"
+
+
+def complete(corpus: pd.DataFrame) -> pd.DataFrame:
+    """Add the optional columns that a hand-built corpus lacks, and then its ``analysis_rate``."""
+    if {*COLUMNS[1:], "analysis_rate"} <= set(corpus.columns):
+        return corpus
+    corpus = corpus.copy()
+    for name in COLUMNS[1:]:
+        if name not in corpus:
+            corpus[name] = np.nan if name in NUMBERS else ""
+        elif name in NUMBERS:
+            corpus[name] = corpus[name].astype(float)
+        elif corpus[name].dtype.kind != "i":
+            corpus[name] = corpus[name].astype(object).fillna("").astype(str)
+    corpus["view"] = _views(corpus)
+    if "analysis_rate" not in corpus:
+        corpus["analysis_rate"] = analysis_rate(corpus)
+    return corpus
+
+
+def analysis_rate(corpus: pd.DataFrame) -> int:
+    """The one rate, in Hz, at which all of a corpus's sound is analysed, so that bandwidth gives no speaker away.
+
+    It is the lowest rate in the corpus, and at most 22,050. Where rates are mixed it is a tenth below the lowest,
+    so that every file passes through the resampler and has the same roll-off.
+    """
+    from avlab import cache
+
+    sources = dict.fromkeys(sound_sources(corpus))
+    files = [path for path in sources if path and kind(path) in ("sound", "video")]
+    version, stamps = cache.code_version("corpus"), [stamp(path) for path in files]
+
+    def distinct_rates(_: list[int]) -> list[set[int]]:
+        keys = [cache.key("rate", version, *file) for file in zip(files, stamps, strict=True)]
+        rates = cache.remember(keys, lambda missing: map_all(_rate, [files[n] for n in missing], "Reading headers"))
+        return [set(rates) - {0}]
+
+    [rates] = cache.remember([cache.key("rates", version, repr((files, stamps)))], distinct_rates)
+    lowest = min(rates, default=HIGHEST_RATE)
+    return min(HIGHEST_RATE, lowest if len(rates) < 2 else int(PASSBAND * lowest) // 100 * 100)
+
+
+def sound_sources(corpus: pd.DataFrame) -> list[str]:
+    """Each row's ``audio`` or, where that is empty, its ``visual``."""
+    return [audio or visual for audio, visual in zip(corpus["audio"].tolist(), corpus["visual"].tolist(), strict=True)]
+
+
+def _rate(path: str) -> int:
+    try:
+        return sound_rate(path) or 0
+    except UnusableMedia:
+        return 0
+
+
+def _views(corpus: pd.DataFrame) -> list[str]:
+    """AVLetters files always show the mouth alone."""
+    pairs = zip(corpus["view"].tolist(), corpus["visual"].tolist(), strict=True)
+    return [view or ("mouth" if visual.lower().endswith(".mat") else "face") for view, visual in pairs]
+
+
+def read_manifest(path: File, sheet: Sheet | None = None) -> tuple[pd.DataFrame, list[tuple[int, str]]]:
+    """A manifest's rows, and its mistakes as (line, message). No media file is touched."""
+    path = Path(path).expanduser()
+    sheet = sheet or read_sheet(path)
+    path = path.parent.resolve() / path.name
+    names = [column_name(cell) if column_name(cell) in COLUMNS else cell.strip() for cell in sheet.header]
+    if twice := sorted({name for name in names if name and names.count(name) > 1}):
+        raise AvlabError(f"{path.name} line {sheet.header_lines[0]}: two columns are named {twice[0]}. Rename one.")
+    if not sheet.rows:
+        raise AvlabError(f"{path.name} has no rows below its header. Add one for each utterance.")
+    problems = [
+        (line, f"the row has more cells than the header. Put quotation marks round a cell with {sheet.delimiter!r}.")
+        for line, row in zip(sheet.starts, sheet.rows, strict=True)
+        if len(row) > len(names) and "".join(row[len(names) :]).strip()
+    ]
+    number = partial(_number, decimal_comma=sheet.delimiter == ";")
+    readers: dict[str, Callable[[str], Any]] = {"view": _view, "speaker": _speaker}
+    readers |= dict.fromkeys(NUMBERS, number) | dict.fromkeys(PATHS, partial(_path, folder=str(path.parent)))
+    columns: dict[str, Any] = {}
+    for name in dict.fromkeys(COLUMNS + [name for name in names if name and name not in DERIVED]):
+        place = names.index(name) if name in names else math.inf
+        cells = [row[place] if place < len(row) else "" for row in sheet.rows]  # type: ignore[call-overload]
+        values, faults = {}, {}
+        for cell in set(cells):
+            try:
+                values[cell] = readers.get(name, _label)(cell.strip())
+            except ValueError as error:
+                values[cell], faults[cell] = np.nan if name in NUMBERS else "", f"{name} {error}"
+        if faults:
+            problems += [(line, faults[cell]) for line, cell in zip(sheet.starts, cells, strict=True) if cell in faults]
+        if name in ("take", "session") and all(re.fullmatch(r"\d{1,18}([.,]0+)?", text) for text in values.values()):
+            values = {cell: int(re.split("[.,]", text)[0]) for cell, text in values.items()}
+        columns[name] = [values[cell] for cell in cells]
+    corpus = pd.DataFrame(columns, index=pd.Index(sheet.starts, name="line"))
+    corpus["view"] = _views(corpus)
+    corpus.attrs["manifest"] = str(path)
+    problems += _contradictions(corpus.drop(index=[line for line, _ in problems]))
+    return corpus, sorted(problems)
+
+
+def _contradictions(corpus: pd.DataFrame) -> list[tuple[int, str]]:
+    box = corpus[BOX]
+    rules = {
+        "the row has neither audio nor visual. Name a file, or remove the row.": corpus[PATHS].eq("").all(axis=1),
+        "end is not after start. Give both in seconds from the recording's start.": (
+            corpus["end"] <= corpus["start"].fillna(0)
+        ),
+        "the box is incomplete. Give all of roi_x, roi_y, roi_w and roi_h, or none.": box.count(axis=1) % 4 > 0,
+        "the box is under 2 pixels wide or high. Give it in pixels.": (box[["roi_w", "roi_h"]] < 2).any(axis=1),
+    }
+    return [(line, message) for message, broken in rules.items() for line in corpus.index[broken].tolist()]
+
+
+def _unescaped(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+
+
+def _label(cell: str) -> str:
+    """Text that looks the same is the same: editors add unseen direction marks around Arabic."""
+    return unicodedata.normalize("NFC", _unescaped(cell).translate(INVISIBLE)).strip()
+
+
+def _speaker(cell: str) -> str:
+    if not _label(cell):
+        raise ValueError("is empty. Name the speaker in every row.")
+    return _label(cell)
+
+
+def _view(cell: str) -> str:
+    if cell.lower() not in ("", "face", "mouth"):
+        raise ValueError(f"is {cell!r}. Write face or mouth.")
+    return cell.lower()
+
+
+def _path(cell: str, folder: str) -> str:
+    if URL.match(cell) or "\0" in cell:
+        raise ValueError(f"is {cell!r}, which is not a local file. Download it, and give its path.")
+    return cell and os.path.normpath(os.path.join(folder, _unescaped(cell).replace("\\", "/")))  # noqa: PTH118 - speed
+
+
+def _number(cell: str, decimal_comma: bool) -> float:
+    if not cell:
+        return np.nan
+    if not decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
+        raise ValueError(f"is {cell!r}, which is ambiguous. Write {cell.replace(',', '.')} or {cell.replace(',', '')}.")
+    if not re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d\d?)?", cell):
+        raise ValueError(f"is {cell!r}. Write a plain number of 0 or more, such as 1.5, or leave the cell empty.")
+    return float(cell.replace(",", "."))
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as the same number, and "" for NaN."""
+    return "" if math.isnan(value) else np.format_float_positional(value, trim="-")
+
+
+def write_manifest(corpus: pd.DataFrame, path: File, *, overwrite: bool = False) -> Path:
+    """Save a corpus, whole or not at all, with paths relative to the manifest and without its empty columns."""
+    path = Path(path).expanduser()
+    if path.exists() and not overwrite:
+        raise AvlabError(f"{path} already exists. Choose another name, or remove it first.")
+    folder, columns = path.parent.resolve(), {}
+    for name in corpus.columns.drop(DERIVED, errors="ignore"):
+        cells = corpus[name].astype(object).fillna("").astype(str).tolist()
+        if name in NUMBERS:
+            cells = [number_text(value) for value in corpus[name].astype(float)]
+        elif name in PATHS:
+            cells = [cell and _relative(Path(cell).absolute(), folder) for cell in cells]
+        if any(cells) or name not in COLUMNS:
+            columns[str(name)] = ["'" + cell if FORMULA.match(cell) else cell for cell in cells]
+    text = as_text([list(columns), *zip(*columns.values(), strict=True)])
+    # Without a byte-order mark, Excel garbles all but ASCII.
+    replace_file(path, text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+    return path
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """No relative path leads to another Windows drive."""
+    return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
