@@ -156,7 +156,7 @@ def _follow_mouth(frames: TimedFrames, box: Box | None) -> LipTrack:
     shape = None
     for time, image in frames:
         area = _whole_pixels(image, box)
-        shape = shape or (min(max(round(deformable.WIDTH * area[3] / area[2]), 16), 128), deformable.WIDTH)
+        shape = shape or (min(max(round(deformable.WIDTH * area[3] / area[2]), 16), 256), deformable.WIDTH)
         seconds.append(time)
         boxes.append(area)
         pictures.append(_resized(image, area, shape))

@@ -1,123 +1,157 @@
 """Deformable lip contours for grey pictures of the mouth area, with no trained model.
 
-After Chibelushi, Mason and Deravi: motion segmentation says where the mouth is, and contours that can take
-only lip-like shapes settle on the picture's edges. The shape is two corners joined by four arcs: the outer and
-inner margins of each lip. Every step scores all its candidates in all frames at once, so no frame
-inherits another's mistake. Lengths are in pixels of pictures that are `WIDTH` wide.
+After Chibelushi, Mason and Deravi, who name three ingredients:
+
+- *Knowledge of lip shape.* Two corners are joined by four arcs, the outer and inner margins of each lip.
+- *Edges* give each arc's first place, and the lips' thickness.
+- *Motion segmentation* tells the mouth from its surroundings, and splits it into two layers, the upper and the
+  lower lip, that keep their looks while they move. Teeth and tongue come and go, so they mislead edges alone.
+
+Every step treats all frames at once. Units and scores are as in `avlab.lips.corners`.
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from avlab.lips.normalise import opencv, steady
+from avlab.lips.corners import MOUTH_WIDTH, expected, find_corners, moving_valley, prior, sample, valley_depth
+from avlab.lips.normalise import opencv, similarity, to_pixels, warp
 
-WIDTH = 64
+WIDTH = 96  # columns of the pictures that are worth passing in
+SIDE = 64  # columns of the pictures that are searched
 BLOCK = 250  # frames fitted together; bounds the memory, and lets the mouth wander in a long clip
-ALONG = -np.cos(np.linspace(0.15, 0.85, 9) * np.pi)
-RING = np.array([-1, -0.89, -0.75, -0.55, -0.29, 0, 0.29, 0.55, 0.75, 0.89, 1])
+STEP = 0.5
+HEIGHTS = np.arange(-28, 36, STEP)  # of an arc's middle, below the chord between the corners
+UPPER_BAND, LOWER_BAND = (-8, 2), (1, 18)  # what moves with each lip, from the edge at which it is first placed
+THICKNESS = (0.15, 0.22)  # of a usual upper and lower lip, in mouth widths
+SHUT_LINE = 3  # how wide the line between shut lips looks
+RING = np.sin(np.linspace(-1, 1, 11) * np.pi / 2) / 2 + np.linspace(-1, 1, 11) / 2  # closer near the corners
 
 
 def fit_contours(pictures: np.ndarray, times: np.ndarray) -> np.ndarray:
-    blocks = np.array_split(np.arange(len(times)), -(-len(times) // BLOCK))
-    return np.concatenate([_fit(pictures[block], times[block]) for block in blocks])
+    """Frames × 40 × (x, y), the outer then the inner ring, in uint8 pictures (frames × rows × columns).
+
+    The mouth should span from a third to all of the width. Blank pictures give NaN.
+    """
+    contours = np.full((len(pictures), 40, 2), np.nan)
+    shown = np.flatnonzero(np.ptp(pictures, axis=(1, 2)) > 2)
+    for block in np.array_split(shown, -(-len(shown) // BLOCK)) if len(shown) else []:
+        pose = _locate(pictures[block], times[block])
+        grey = _close_up(pictures[block], pose, SIDE)
+        corners = find_corners(valley_depth(grey), np.full(2, SIDE / 2), times[block], doubt=4)
+        contours[block] = to_pixels(lip_shape(corners, margins(grey, corners)) / SIDE - 0.5, pose)
+    return contours
 
 
-def _fit(pictures: np.ndarray, times: np.ndarray) -> np.ndarray:
-    grey = pictures.astype(np.float32) + 1
-    grey /= grey.mean(axis=(1, 2), keepdims=True)
-    grey = _each(opencv().GaussianBlur, grey, (5, 1), 1.0)
-    valleys = _valleys(grey)
-    line = mouth_line(valleys, motion_map(grey), times)
-    left, right = corners(valleys, line, times)
-    heights = margins(grey, left, right, times)
-    return lip_shape(left, right, heights)
+def lip_shape(corners: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """Frames × 40 × (x, y), from corners (frames × 2 × 2) and four heights below their chord, from the top down.
+
+    >>> lip_shape(np.array([[[0, 0], [40, 0]]]), np.array([[-8, -2, 3, 12]]))[0, [0, 5, 10, 15, 35]].tolist()
+    [[0.0, 0.0], [20.0, -8.0], [40.0, 0.0], [20.0, 12.0], [20.0, 3.0]]
+    """
+    along = np.concatenate([RING, RING[-2:0:-1]])
+    points = _chord(corners, np.concatenate([along, 0.9 * along]))
+    arc = np.repeat([0, 3, 1, 2], [11, 9, 11, 9])
+    points[..., 1] += heights[:, arc] * np.tile(1 - np.abs(along) ** 2.2, 2)
+    return points
 
 
-def _each(operation, pictures, *args):
-    return operation(pictures.reshape(-1, pictures.shape[2]), *args).reshape(pictures.shape)
+def margins(grey: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Frames × 4: the heights of the upper lip's outer and inner margins, then the lower's inner and outer."""
+    cv2, along = opencv(), np.linspace(-0.6, 0.6, 11)
+    chord = _chord(corners, along)[:, None]
+    arcs = HEIGHTS[:, None] - np.clip(HEIGHTS, -8, 10)[:, None] * along**2  # skin beyond the lips bends no more
+    profile = cv2.GaussianBlur(sample(grey, chord[..., 0], chord[..., 1] + arcs).mean(axis=2), (7, 1), 1.2)
+    edges = _slope(profile)
+    toothless = cv2.morphologyEx(profile, cv2.MORPH_OPEN, np.ones((1, 13), np.uint8))
+
+    darkest = expected(-30 * profile + prior(HEIGHTS, 4), HEIGHTS)
+    below = HEIGHTS - darkest[:, None]
+    top = expected(-15 * _slope(toothless) - 5 * np.maximum(below, 0) + prior(below + 5, 4), HEIGHTS)
+    bottom = expected(15 * edges + 5 * np.minimum(below, 0) + prior(below, 4), HEIGHTS)
+
+    edges = edges / (np.abs(edges) + 0.3)  # so that a lip's faint edges count beside the teeth's strong ones
+    level = corners[..., 1].mean(axis=1)
+    upper, lower = follow_layer(edges, top, UPPER_BAND, level), follow_layer(edges, bottom, LOWER_BAND, level)
+
+    # Layers give motion only. They are pinned to the dark gap in the frames where they are closest.
+    closest = lower - upper <= np.quantile(lower - upper, 0.2)
+    half_gap = max(np.median((bottom - darkest)[closest]) - SHUT_LINE / 2, 0)
+    upper = upper + np.median((darkest - upper)[closest]) - half_gap
+    lower = lower + np.median((darkest - lower)[closest]) + half_gap
+    width = np.median(corners[:, 1, 0] - corners[:, 0, 0])
+    above, beneath = _thickness(edges, upper, -THICKNESS[0] * width), _thickness(edges, lower, THICKNESS[1] * width)
+    pressed = np.maximum(upper - lower, 0) / 2  # lips that meet get thinner, and never cross
+    return np.sort(np.column_stack([upper + above, upper - pressed, lower + pressed, lower + beneath]), axis=1)
 
 
-def _valleys(grey: np.ndarray) -> np.ndarray:
-    cv2 = opencv()
-    padded = np.pad(grey, ((0, 0), (10, 10), (0, 0)), mode="edge")
-    depth = sum(_each(cv2.morphologyEx, padded, cv2.MORPH_BLACKHAT, np.ones((rows, 1), np.uint8)) for rows in (5, 19))
-    return depth[:, 10:-10] / (grey + depth[:, 10:-10] / 2 + 0.1)
+def follow_layer(edges: np.ndarray, start: np.ndarray, band: tuple[int, int], level: np.ndarray) -> np.ndarray:
+    """Move each frame's height from ``start`` until the ``band`` of edges beside it looks as in the other frames.
+
+    ``edges`` is frames × `HEIGHTS`, and ``level`` is the row from which each frame's heights are measured.
+    """
+    shifts = np.arange(-8, 8 + STEP, STEP)
+    strip = _at(edges, start[:, None] + np.arange(band[0] - 8, band[1] + 8, STEP))
+    looks = sliding_window_view(strip, strip.shape[1] - len(shifts) + 1, axis=1)
+    looks = looks / np.sqrt((looks**2).sum(axis=2, keepdims=True) + 1e-6)
+    best = np.full(len(edges), len(shifts) // 2)
+    for _ in range(3):
+        usual = looks[np.arange(len(edges)), best].mean(axis=0)
+        scores = looks @ usual * 25 / (np.linalg.norm(usual) + 1e-6) + prior(shifts, 4)
+        best = scores.argmax(axis=1)
+    return start + _without_leaps(scores, (start + level)[:, None] + shifts) @ shifts
 
 
-def motion_map(grey: np.ndarray) -> np.ndarray:
-    change = opencv().GaussianBlur(grey.std(axis=0), (0, 0), 3) + 0.01
-    return change / change.max()
+def _without_leaps(scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The probability of each of frames × candidates given the whole clip, by the forward-backward algorithm.
+
+    Moves have heavy tails: a doubtful frame sides with its neighbours, but a clear quick move is not damped.
+    """
+    moves = (1 + ((rows[1:, :, None] - rows[:-1, None]) / 2) ** 2) ** -2
+    evidence = np.exp(scores - scores.max(axis=1, keepdims=True))
+    forward, backward = evidence.copy(), np.ones_like(evidence)
+    for frame in range(1, len(scores)):
+        forward[frame] *= moves[frame - 1] @ forward[frame - 1] / forward[frame - 1].sum()
+        backward[-frame - 1] = (backward[-frame] * evidence[-frame]) @ moves[-frame] / backward[-frame].sum()
+    both = forward * backward
+    return both / both.sum(axis=1, keepdims=True)
 
 
-def _sample(pictures: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    cv2, (frames, rows, columns) = opencv(), pictures.shape
-    y = np.clip(y - 0.5, 0, rows - 1).astype(np.float32) + rows * np.arange(frames, dtype=np.float32)[:, None, None]
-    x = np.broadcast_to(np.asarray(x - 0.5, np.float32), y.shape)
-    values = cv2.remap(
-        pictures.reshape(-1, columns),
-        x.reshape(frames, -1),
-        y.reshape(frames, -1),
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    return values.reshape(y.shape)
+def _locate(pictures: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The pose of a square in which the mouth is central, level and `MOUTH_WIDTH` wide, from a few frames."""
+    few, (rows, columns) = slice(None, None, max(1, len(pictures) // 8)), pictures.shape[1:]
+    whole, height = similarity((columns / 2, rows / 2), columns), round(SIDE * rows / columns)
+    grey = _close_up(pictures[few], whole, height)
+    valleys = valley_depth(grey)
+    corners = find_corners(valleys, moving_valley(grey, valleys), times[few], doubt=10)
+    left, right = to_pixels((np.median(corners, axis=0) - (SIDE / 2, height / 2)) / SIDE, whole)
+    across, down = right - left
+    return similarity((left + right) / 2, max(across, columns / 4) * SIDE / MOUTH_WIDTH, np.arctan2(down, across))
 
 
-def _expected(scores: np.ndarray, values: np.ndarray) -> np.ndarray:
-    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return weights @ values / weights.sum(axis=-1, keepdims=True)
+def _close_up(pictures: np.ndarray, pose: np.ndarray, rows: int) -> np.ndarray:
+    """Each picture under one pose, divided by its skin's brightness so that exposure does not matter."""
+    grey = np.array([warp(picture, pose, (rows, SIDE)) for picture in pictures], dtype=np.float32) + 1
+    ranked = np.sort(grey[:, ::3, ::3].reshape(len(grey), -1), axis=1)
+    return grey / ranked[:, ranked.shape[1] * 4 // 5, None, None]
 
 
-def mouth_line(valleys: np.ndarray, motion: np.ndarray, times: np.ndarray) -> np.ndarray:
-    frames, rows, _ = valleys.shape
-    y, x = np.arange(rows) + 0.5, np.arange(WIDTH) + 0.5
-    middle = np.exp(-0.5 * ((y[:, None] / rows - 0.5) / 0.25) ** 2 - 0.5 * ((x / WIDTH - 0.5) / 0.25) ** 2)
-    evidence = opencv().blur(valleys.mean(axis=0) * motion, (WIDTH // 3, 3)) * middle
-    row, column = np.unravel_index(evidence.argmax(), evidence.shape)
-    centre = (x[column] + WIDTH / 2) / 2
-    shift, tilt, bend = (grid.ravel() for grid in np.meshgrid(np.arange(-6, 7), np.arange(-4, 5), np.arange(-3, 4)))
-    basis = ((x - centre) / 20) ** np.arange(3)[:, None]
-    candidates = np.column_stack([y[row] + shift, 1.25 * tilt, 1.5 * bend])
-    used = np.flatnonzero(np.abs(x - centre) < 22)[::2]
-    pixels = np.clip(candidates @ basis[:, used], 0, rows - 1).astype(int) * WIDTH + used
-    scores = np.sqrt(valleys.reshape(frames, -1).T)[pixels.T].mean(axis=0).T
-    scores = scores / (scores.max(axis=1, keepdims=True) + 1e-6) * 40
-    scores = scores - 0.5 * ((shift / 3) ** 2 + (tilt / 2) ** 2 + (bend / 1.5) ** 2)
-    return _expected(scores, candidates) @ basis
+def _thickness(edges: np.ndarray, inner: np.ndarray, usual: float) -> np.ndarray:
+    """How far from an inner margin the clip's clearest edge lies. Lips may be darker or lighter than skin."""
+    ratios = np.linspace(0.4, 1.6, 25)
+    strength = np.abs(_at(edges, inner[:, None] + usual * ratios).mean(axis=0))
+    return usual * expected(10 * strength + prior(ratios - 1, 0.25), ratios)
 
 
-def corners(valleys: np.ndarray, line: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    x = np.arange(WIDTH) + 0.5
-    depth = _sample(valleys, x, line[:, None] + np.array([-1, 0, 1])[:, None]).max(axis=1)
-    depth = np.sqrt(depth / (np.sort(depth, axis=1)[:, -WIDTH // 4, None] + 1e-6))
-    gain = np.cumsum(np.minimum(depth, 0.9) - 0.55, axis=1)
-    gain = steady(gain, times, seconds=0.03)
-    ends = []
-    for side in (-1, 1):
-        prior = -0.5 * ((x - WIDTH * (0.5 + side * 0.3)) / (0.1 * WIDTH)) ** 2
-        at = _expected(4 * side * gain + prior, x[:, None] + 0.5)[:, 0]
-        ends.append(np.column_stack([at, _sample(line[:, None], at[:, None, None], np.zeros((1, 1, 1))).ravel()]))
-    return ends[0], ends[1]
+def _chord(corners: np.ndarray, along: np.ndarray) -> np.ndarray:
+    """Points from the left corner (-1) to the right (1)."""
+    return np.column_stack([1 - along, 1 + along]) / 2 @ corners
 
 
-def margins(grey, left, right, times):
-    h = np.arange(-20, 26, 0.5)
-    u = np.linspace(-0.6, 0.6, 11)
-    chord = (left + right)[:, None] / 2 + u[:, None] * (right - left)[:, None] / 2
-    profile = _sample(grey, chord[:, None, :, 0], chord[:, None, :, 1] + h[:, None] * (1 - u**2)).mean(axis=2)
-    width = np.median(right[:, 0] - left[:, 0])
-    edge = np.gradient(profile, axis=1)
-    edge /= np.abs(edge).max() + 1e-6
-    seam = _expected(-30 * profile - 0.5 * (h / 4) ** 2, h[:, None])
-    top = _expected(-15 * edge - 5 * np.maximum(h - seam, 0) - 0.5 * ((h - seam) / 4) ** 2, h[:, None])
-    bottom = _expected(15 * edge - 5 * np.maximum(seam - h, 0) - 0.5 * ((h - seam) / 4) ** 2, h[:, None])
-    return np.hstack([top - 0.12 * width, top, bottom, bottom + 0.18 * width])
+def _at(profile: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    return sample(profile[:, None], (heights[:, None] - HEIGHTS[0]) / STEP + 0.5, np.zeros(1))[:, 0]
 
 
-def lip_shape(left, right, heights):
-    rings = []
-    for upper, lower, reach in ((0, 3, 1.0), (1, 2, 0.92)):
-        u = np.concatenate([RING, RING[-2:0:-1]])
-        ring = (left + right)[:, None] / 2 + reach * u[:, None] * (right - left)[:, None] / 2
-        ring[..., 1] += heights[:, [upper] * 11 + [lower] * 9] * (1 - u**2)
-        rings.append(ring)
-    return np.concatenate(rings, axis=1)
+def _slope(profile: np.ndarray) -> np.ndarray:
+    """Positive where it gets brighter downwards, and 1 in size at the clip's strongest edge."""
+    slope = np.gradient(profile, axis=1)
+    return slope / (np.abs(slope).max() + 1e-6)
