@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from avlab import cache
 from avlab.corpus.files import File, kind, stamp
 from avlab.corpus.sheet import Sheet, as_text, column_name, read_sheet, replace_file
 from avlab.corpus.sound import sound_rate
@@ -75,25 +76,25 @@ def analysis_rate(corpus: pd.DataFrame) -> int:
     It is the lowest rate in the corpus, and at most 22,050. Where rates are mixed it is a tenth below the lowest,
     so that every file passes through the resampler and has the same roll-off.
     """
-    from avlab import cache
-
-    sources = dict.fromkeys(sound_sources(corpus))
-    files = [path for path in sources if path and kind(path) in ("sound", "video")]
-    version, stamps = cache.code_version("corpus"), [stamp(path) for path in files]
-
-    def distinct_rates(_: list[int]) -> list[set[int]]:
-        keys = [cache.key("rate", version, *file) for file in zip(files, stamps, strict=True)]
-        rates = cache.remember(keys, lambda missing: map_all(_rate, [files[n] for n in missing], "Reading headers"))
-        return [set(rates) - {0}]
-
-    [rates] = cache.remember([cache.key("rates", version, repr((files, stamps)))], distinct_rates)
+    rates = set(sound_rates(corpus)) - {0}
     lowest = min(rates, default=HIGHEST_RATE)
     return min(HIGHEST_RATE, lowest if len(rates) < 2 else int(PASSBAND * lowest) // 100 * 100)
 
 
-def sound_sources(corpus: pd.DataFrame) -> list[str]:
-    """Each row's ``audio`` or, where that is empty, its ``visual``."""
-    return [audio or visual for audio, visual in zip(corpus["audio"].tolist(), corpus["visual"].tolist(), strict=True)]
+def sound_rates(corpus: pd.DataFrame) -> list[int]:
+    """The sampling rate of each row's sound, and 0 where it has no waveform that can be read."""
+    sources = [sound or video for sound, video in zip(corpus["audio"].tolist(), corpus["visual"].tolist(), strict=True)]
+    files = [path for path in dict.fromkeys(sources) if path and kind(path) in ("sound", "video")]
+    version, stamps = cache.code_version("corpus"), [stamp(path) for path in files]
+
+    def each_file(_: list[int]) -> list[list[int]]:
+        keys = [cache.key("rate", version, *file) for file in zip(files, stamps, strict=True)]
+        return [cache.remember(keys, lambda missing: map_all(_rate, [files[n] for n in missing], "Reading headers"))]
+
+    # One entry for the whole corpus saves looking up each file while none has changed.
+    [rates] = cache.remember([cache.key("rates", version, files, stamps)], each_file)
+    by_file = dict(zip(files, rates, strict=True))
+    return [by_file.get(path, 0) for path in sources]
 
 
 def _rate(path: str) -> int:
@@ -145,11 +146,12 @@ def read_manifest(path: File, sheet: Sheet | None = None) -> tuple[pd.DataFrame,
     corpus = pd.DataFrame(columns, index=pd.Index(sheet.starts, name="line"))
     corpus["view"] = _views(corpus)
     corpus.attrs["manifest"] = str(path)
-    problems += _contradictions(corpus.drop(index=[line for line, _ in problems]))
+    problems += contradictions(corpus.drop(index=[line for line, _ in problems]))
     return corpus, sorted(problems)
 
 
-def _contradictions(corpus: pd.DataFrame) -> list[tuple[int, str]]:
+def contradictions(corpus: pd.DataFrame) -> list[tuple[int, str]]:
+    """The line and message of each row whose cells do not fit together."""
     box = corpus[BOX]
     rules = {
         "the row has neither audio nor visual. Name a file, or remove the row.": corpus[PATHS].eq("").all(axis=1),

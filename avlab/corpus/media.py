@@ -29,7 +29,7 @@ __all__ = [
 
 @dataclass
 class Probe:
-    """What a file holds: None where it has no such thing. Durations are seconds, and sizes are of the upright picture."""
+    """What a file holds: None where it has no such thing. Durations are seconds; sizes are of the upright picture."""
 
     rate: int | None = None
     sound_duration: float | None = None

@@ -26,13 +26,7 @@ class Sound(NamedTuple):
 
 def read_sound(path: File, *, start: float | None = None, end: float | None = None, rate: int | None = None) -> Sound:
     """The sound from ``start`` to ``end`` (seconds), resampled to ``rate`` if that is given."""
-    with reading(path):
-        if kind(path) not in ("sound", "video"):
-            raise MissingStream(
-                f"{short_name(path)} holds no waveform. Put a sound file in the audio column, or use another system."
-            )
-        plain = open_plain(path)
-        channels, native, offset = _plain(path, plain, *span(start, end)) if plain else _coded(path, *span(start, end))
+    channels, native, offset = read_channels(path, *span(start, end))
     if not len(channels):
         raise UnusableMedia(f"{short_name(path)} has no sound in this span. Check the file, and start and end.")
     samples = _mono(channels)
@@ -46,6 +40,17 @@ def read_sound(path: File, *, start: float | None = None, end: float | None = No
 
         samples = soxr.resample(samples, native, rate)
     return Sound(samples, int(rate or native), offset)
+
+
+def read_channels(path: File, start: float, end: float) -> tuple[np.ndarray, int, float]:
+    """Samples × channels as stored, their rate and their offset. They may be silent, or none."""
+    with reading(path):
+        if kind(path) not in ("sound", "video"):
+            raise MissingStream(
+                f"{short_name(path)} holds no waveform. Put a sound file in the audio column, or use another system."
+            )
+        plain = open_plain(path)
+        return _plain(path, plain, start, end) if plain else _coded(path, start, end)
 
 
 def sound_rate(path: File) -> int | None:
@@ -69,7 +74,7 @@ def open_plain(path: File) -> Any:
         return None
 
 
-def blocks(path: File, start: float, end: float) -> Iterator[tuple[float, int, np.ndarray]]:
+def _blocks(path: File, start: float, end: float) -> Iterator[tuple[float, int, np.ndarray]]:
     """Decode with FFmpeg: the time, rate and samples × channels of each block that is in or near the span."""
     import av
 
@@ -107,7 +112,7 @@ def _plain(path: File, file: Any, start: float, end: float) -> tuple[np.ndarray,
 def _coded(path: File, start: float, end: float) -> tuple[np.ndarray, int, float]:
     kept: list[np.ndarray] = []
     rate = first = position = 0
-    for time, rate, block in blocks(path, start, end):
+    for time, rate, block in _blocks(path, start, end):
         if not kept:
             first = position = round(np.nan_to_num(time) * rate)
             if position + len(block) <= start * rate:
