@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from avlab.errors import AvlabError
+
 
 class Frames(np.ndarray):
     """An array of frames × coefficients, with the middle of each frame in ``times`` (seconds).
@@ -44,3 +46,12 @@ def column(utterances: Iterable[np.ndarray]) -> np.ndarray:
     for row, item in enumerate(items):
         packed[row, 0] = item
     return packed
+
+
+def frame_table(X: Any) -> np.ndarray:
+    """``X``, which must be frame features: an (n, streams) object array of frames × coefficients arrays."""
+    if not (isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 2):
+        raise AvlabError(
+            "This step needs frame features. Put it after a feature such as MFCC(), and before Stretch or MiddleFrame."
+        )
+    return X

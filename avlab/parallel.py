@@ -7,7 +7,9 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 from avlab.errors import AvlabError
@@ -15,44 +17,57 @@ from avlab.errors import AvlabError
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
+FOLDERS = ("AVLAB_CACHE", "AVLAB_MODELS")
 WORTH_PROCESSES = 3.0  # seconds of work left; starting the workers costs about half of this
-_inside_task = False
+_in_worker = ContextVar("in_worker", default=False)
+_in_task = ContextVar("in_task", default=False)
 
 
 def cores() -> int:
     """How many processes this run may use."""
     from joblib import cpu_count
 
-    return int(os.environ.get("AVLAB_JOBS") or cpu_count())
+    jobs = os.environ.get("AVLAB_JOBS") or str(cpu_count())
+    if not jobs.isdecimal() or int(jobs) < 1:
+        raise AvlabError(f"AVLAB_JOBS is a number of processes, 1 or more, not {jobs!r}.")
+    return int(jobs)
+
+
+def headless() -> bool:
+    """Whether this is a notebook that nobody watches. Runners such as papermill allow the kernel no keyboard."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    kernel = getattr(shell, "kernel", None)
+    return kernel is not None and kernel.get_parent().get("content", {}).get("allow_stdin") is False
 
 
 def map_all(work: Callable[[Item], Value], items: Sequence[Item], description: str) -> list[Value]:
     """``[work(item) for item in items]``, in parallel when that pays, with a progress bar when it is slow."""
-    if _inside_task:
+    if _in_worker.get() or not items:
         return [work(item) for item in items]
+    values = _values(work, items)
+    if len(items) == 1 or _in_task.get() or headless():
+        return list(values)
     from tqdm import tqdm
 
-    quiet = bool(os.environ.get("AVLAB_HEADLESS"))
     stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # JupyterLab paints stderr as an error
-    values = _values(work, items)
-    return list(tqdm(values, description, total=len(items), delay=2, leave=False, disable=quiet, file=stream))
+    return list(tqdm(values, description, total=len(items), delay=2, leave=False, file=stream))
 
 
 def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Value]:
     from joblib import Parallel, delayed, parallel_config
 
     scheduler = os.environ.get("AVLAB_SCHEDULER")
-    settings = {name: os.environ[name] for name in ("AVLAB_CACHE", "AVLAB_MODELS") if name in os.environ}
     done, quickest = 0, float("inf")
     while done < len(items) and not scheduler:
         started = time.perf_counter()
-        yield _task(work, items[done], settings)
+        yield _run(work, items[done], _in_task, len(items) > 1 or _in_task.get())
         done, quickest = done + 1, min(quickest, time.perf_counter() - started)
         # The first item also pays for imports, so alone it counts only when it is slow beyond doubt.
         trusted = done > 1 or quickest > WORTH_PROCESSES
         if trusted and cores() > 1 and len(items) - done > 1 and quickest * (len(items) - done) > WORTH_PROCESSES:
             break
-    tasks = [delayed(_task)(work, item, settings) for item in items[done:]]
+    folders = {name: str(Path(os.environ[name]).resolve()) for name in FOLDERS if os.environ.get(name)}
+    tasks = [delayed(_work_elsewhere)(work, item, folders) for item in items[done:]]
     if tasks and scheduler:
         with _client(scheduler).as_current(), parallel_config("dask"):
             yield from Parallel(n_jobs=-1, batch_size=1)(tasks)
@@ -60,16 +75,19 @@ def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Va
         yield from Parallel(n_jobs=cores(), return_as="generator", batch_size=1, max_nbytes=None)(tasks)
 
 
-def _task(work: Callable[[Item], Value], item: Item, settings: dict[str, str]) -> Value:
+def _work_elsewhere(work: Callable[[Item], Value], item: Item, folders: dict[str, str]) -> Value:
+    os.environ.update(folders)
+    return _run(work, item, _in_worker, True)
+
+
+def _run(work: Callable[[Item], Value], item: Item, flag: ContextVar[bool], state: bool) -> Value:
     """Run on one BLAS thread, so that cores are not oversubscribed and sums do not depend on where they ran."""
-    global _inside_task
-    os.environ.update(settings)
-    _inside_task = True
+    token = flag.set(state)
     try:
         with _thread_pools(len(sys.modules) // 100).limit(limits=1):
             return work(item)
     finally:
-        _inside_task = False
+        flag.reset(token)
 
 
 @cache

@@ -1,0 +1,165 @@
+"""One utterance: a corpus row that can read its own sound, pictures and lip contours."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from avlab import cache
+from avlab.corpus import media
+from avlab.corpus.degradation import CLEAN, Degradation, add_noise, spoil_picture
+from avlab.corpus.manifest import complete
+from avlab.corpus.tracking import LipTrack, crop, crop_box, follow, uses_mesh
+from avlab.errors import AvlabError, MissingStream, UnusableMedia
+from avlab.frames import Frames
+
+Span = tuple[float | None, float | None]
+READY_PICTURE_PERIOD = 0.04  # ready visual features are taken to come at 25 frames a second
+
+
+class Clip(NamedTuple):
+    """What a feature needs to know of a row. It holds no label."""
+
+    audio: str
+    visual: str
+    view: str
+    span: Span
+    sound_span: Span
+    box: tuple[float, float, float, float] | None
+    rate: int
+    degradation: Degradation
+
+    def identity(self, stream: str) -> tuple:
+        """Everything that the "sound" or the "picture" depends on, so that a change to any of it recomputes."""
+        if stream == "sound":
+            path = self.audio or self.visual
+            return path, path and media.stamp(path), self.sound_span, self.rate, self.degradation.of_sound()
+        stamp = self.visual and media.stamp(self.visual)
+        return self.visual, stamp, self.span, self.view, self.box, self.degradation.of_picture()
+
+    def sound(self) -> media.Sound:
+        """Mono samples at the corpus's analysis rate."""
+        path = self.audio or self.visual
+        if self.ready("sound") is not None:
+            raise MissingStream(
+                f"{Path(path).name} holds ready features and no waveform. Use an mfcc system, or give a sound file."
+            )
+        start, end = self.sound_span
+        sound = media.read_sound(path, start=start, end=end, rate=self.rate or None)
+        if self.degradation.snr is None:
+            return sound
+        random = self._random(path, self.sound_span)
+        return sound._replace(samples=add_noise(sound.samples, sound.rate, self.degradation, random))
+
+    def ready(self, stream: str) -> Frames | None:
+        """The features in the row's file, if it holds features instead of "sound" or a "picture"."""
+        path, (start, end) = (self.audio, self.sound_span) if stream == "sound" else (self.visual, self.span)
+        if not path or media.kind(path) != "ready":
+            return None
+        if self.degradation.of_sound() if stream == "sound" else self.degradation.of_picture():
+            raise MissingStream(f"{Path(path).name} holds ready features, which cannot be degraded as a {stream} can.")
+        return media.read_ready(path, start=start, end=end, period=0.01 if stream == "sound" else READY_PICTURE_PERIOD)
+
+    def frames(self, *, colour: bool = False, only_middle: bool = False) -> Iterator[tuple[float, np.ndarray]]:
+        """The time and the whole picture of each frame."""
+        if not self.visual:
+            raise MissingStream("the row has no picture. Fill in the visual column, or use a system for sound alone.")
+        if media.kind(self.visual) == "ready":
+            raise MissingStream(f"{Path(self.visual).name} holds ready features and no picture. Use a dct system.")
+        start, end = self.span
+        frames = media.read_frames(self.visual, start=start, end=end, colour=colour, only_middle=only_middle)
+        if not self.degradation.of_picture():
+            return frames
+        if self.degradation.still:
+            _, still = next(media.read_frames(self.visual, start=start, end=end, colour=colour, only_middle=True))
+            frames = ((time, still) for time, _ in frames)
+        random = self._random(self.visual, self.span)
+        return ((time, spoil_picture(image, self.degradation, random)) for time, image in frames)
+
+    def track(self) -> LipTrack:
+        """The lip contours of every frame."""
+        if self.degradation.clean_track:
+            return self._replace(degradation=CLEAN).track()
+
+        def attempt(_: list[int]) -> list[LipTrack | UnusableMedia]:
+            try:
+                return [follow(self.frames(colour=uses_mesh(self.view, self.box)), view=self.view, box=self.box)]
+            except UnusableMedia as error:
+                return [error]
+
+        name = cache.key("lip track", cache.code_version("corpus", "lips"), self.identity("picture"))
+        (track,) = cache.remember([name], attempt)
+        if isinstance(track, UnusableMedia):
+            raise track
+        return track
+
+    def pictures(self, region: str = "mouth", *, frames: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Times and grey crops of the "mouth" or the "face", for all frames or for so many, evenly spread."""
+        if frames is not None and frames < 1:
+            raise AvlabError(f"frames is a number of pictures, 1 or more, or None for all; not {frames}.")
+        if frames != 1:
+            return self._crops(region, frames)
+        # Sweeps ask for the middle picture again and again, and decoding it costs more than any transform of it.
+        name = cache.key("middle picture", cache.code_version("corpus", "lips"), region, self.identity("picture"))
+        return cache.remember([name], lambda _: [self._crops(region, 1)])[0]
+
+    def _crops(self, region: str, frames: int | None) -> tuple[np.ndarray, np.ndarray]:
+        if region not in ("mouth", "face"):
+            raise AvlabError(f"The region is 'mouth' or 'face', not {region!r}.")
+        if region == "face" and self.view != "face":
+            raise MissingStream(f"{Path(self.visual).name} shows the mouth only (view=mouth), and not the whole face.")
+        if region == "mouth" and (self.box or self.view == "mouth"):
+            crops = [(time, crop_box(image, self.box)) for time, image in self.frames(only_middle=frames == 1)]
+        else:
+            track = self._replace(box=None).track()
+            seen = np.flatnonzero(track.seen)
+            wanted = set(seen[spread(len(seen), frames)].tolist())
+            numbered = zip(range(max(wanted) + 1), self.frames(), strict=False)
+            crops = [(time, crop(image, track, index, region)) for index, (time, image) in numbered if index in wanted]
+        times, images = zip(*(crops[index] for index in spread(len(crops), frames)), strict=True)
+        return np.array(times), np.stack(images)
+
+    def _random(self, path: str, span: Span) -> np.random.Generator:
+        """Seeded by the recording's content, so that neither row order nor folder changes its noise."""
+        name = cache.key("seed", media.digest(path), span, self.degradation.seed)
+        return np.random.default_rng(int(name[-32:], 16))
+
+
+def spread(length: int, count: int | None) -> np.ndarray:
+    """The middles of ``count`` equal parts of ``length`` frames, or every frame."""
+    if count is None or count >= length:
+        return np.arange(length)
+    return ((np.arange(count) + 0.5) * length / count).astype(int)
+
+
+def clips(rows: pd.DataFrame) -> list[Clip]:
+    """The clip of each row of a corpus."""
+    if not isinstance(rows, pd.DataFrame):
+        raise AvlabError(f"Features are computed from rows of a corpus (see load_corpus), not from {type(rows)}.")
+    rows = complete(rows)
+
+    def numbers(*names: str) -> Iterator[tuple]:
+        columns = ([None if math.isnan(value) else value for value in rows[name].tolist()] for name in names)
+        return zip(*columns, strict=True)
+
+    def hidden(name: str, kind: type, defaults: list) -> list:
+        given = rows[name].tolist() if name in rows else defaults
+        return [value if isinstance(value, kind) else default for value, default in zip(given, defaults, strict=True)]
+
+    spans = list(numbers("start", "end"))
+    return list(
+        map(
+            Clip,
+            rows["audio"].tolist(),
+            rows["visual"].tolist(),
+            rows["view"].tolist(),
+            spans,
+            hidden("_sound_span", tuple, spans),
+            [None if box[0] is None else box for box in numbers("roi_x", "roi_y", "roi_w", "roi_h")],
+            rows["analysis_rate"].tolist(),
+            hidden("_degradation", Degradation, [CLEAN] * len(rows)),
+        )
+    )

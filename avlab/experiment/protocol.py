@@ -1,0 +1,94 @@
+"""A corpus with its folds, and the checks that come before any system is fitted on it."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from natsort import natsorted
+
+from avlab.corpus.manifest import complete
+from avlab.corpus.splits import Fold, inner_folds, protocol_column, splitter
+from avlab.errors import AvlabError, NotTestable
+from avlab.experiment.leaks import check_folds
+from avlab.experiment.result import Result
+from avlab.models.enrolment import Enrolment
+from avlab.models.scoring import all_parts, usable
+
+
+class Protocol:
+    """The folds of a split. ``impostors`` are speakers who are tested, and withheld from all fitting."""
+
+    def __init__(self, corpus: pd.DataFrame, split: Any = None, *, impostors: Sequence[str] = ()) -> None:
+        if not isinstance(corpus, pd.DataFrame) or "speaker" not in corpus:
+            raise AvlabError("The corpus is a DataFrame with a speaker column. Get one from avlab.load_corpus.")
+        self.corpus = complete(corpus)
+        self.labels = self.corpus["speaker"].to_numpy(dtype=object)
+        if unknown := set(impostors) - set(self.labels):
+            raise AvlabError(f"The corpus has no speaker {', '.join(map(str, unknown))}.")
+        self.withheld = self.corpus["speaker"].isin(impostors).to_numpy()
+        divide = splitter(split, self.corpus)
+        self.name = getattr(divide, "name", type(divide).__name__)
+        sides = divide.split(self.corpus, self.labels, **self._groups(divide))
+        self.folds: list[Fold] = [(train[~self.withheld[train]], test) for train, test in sides]
+        if not self.folds or any(len(set(self.labels[train])) < 2 for train, _ in self.folds):
+            raise NotTestable(f"The {self.name} split must leave at least two speakers to train on. Add recordings.")
+        if not any(set(self.labels[test]) & set(self.labels[train]) for train, test in self.folds):
+            raise NotTestable(f"The {self.name} split tests no speaker whom it trains on. Choose another split.")
+        self.speakers = natsorted({speaker for train, _ in self.folds for speaker in self.labels[train]})
+        self._notes: dict[tuple[str, ...], list[str]] = {}
+
+    def _groups(self, divide: Any) -> dict[str, Any]:
+        """A scikit-learn splitter that needs groups gets the sessions, or else the takes."""
+        if "Group" not in type(divide).__name__ or "groups" not in inspect.signature(divide.split).parameters:
+            return {}
+        return {"groups": self.corpus["session" if self.corpus["session"].nunique() > 1 else "take"].to_numpy()}
+
+    def check(self, system: Any, tests: Sequence[pd.DataFrame] = ()) -> list[str]:
+        """Notes for the system's results. Raises for bad rows, a missing modality or a leak.
+
+        This also computes the features of the corpus, and of its spoilt ``tests``, on all cores.
+        """
+        good = usable(system, self.corpus)
+        for rows in tests:
+            usable(system, rows)
+        features = [part for part in all_parts(system) if hasattr(part, "extract")]
+        streams = tuple(sorted({stream for part in features for stream in part.streams} or ("picture", "sound")))
+        if streams not in self._notes:
+            self._notes[streams] = check_folds(self.corpus, self.folds, streams)
+        notes = list(self._notes[streams])
+        if not good.all():
+            notes.append(f"{(~good).sum()} of {len(good)} rows are unusable: they train nothing, and fail in a test.")
+        if hasattr(system, "stream_scores"):
+            for name, stream in system.streams:
+                if 0 < (lacking := (~usable(stream, self.corpus, optional=True)).sum()) < len(good):
+                    notes.append(f"{lacking} of {len(good)} rows lack the {name} stream.")
+        return notes
+
+    def enrol(self, system: Any, train: np.ndarray) -> Enrolment:
+        """The system with the training rows at these positions."""
+        return Enrolment(system, self.corpus.iloc[train], self.labels[train])
+
+    def development_folds(self, train: np.ndarray, *, most: int = 3) -> list[Fold]:
+        """Folds for choosing settings and thresholds with no test row: the dev rows, or folds of the training rows."""
+        if self.name.startswith("column:"):
+            dev = np.flatnonzero((protocol_column(self.corpus, self.name[7:]) == "dev") & ~self.withheld)
+            if len(dev):
+                return [(train, dev)]
+        folds = inner_folds(self.corpus.iloc[train], self.labels[train], most=most)
+        if not folds:
+            raise NotTestable("Choosing a setting or a threshold needs two training takes of each speaker or more.")
+        return [(train[inside], train[outside]) for inside, outside in folds]
+
+    def result(self, scores: Sequence[np.ndarray], folds: Sequence[Fold] | None = None, **details: Any) -> Result:
+        """Gather the scores of each fold's test rows."""
+        folds = folds or self.folds
+        tested = self.corpus.iloc[np.concatenate([test for _, test in folds])].assign(
+            fold=np.repeat(np.arange(len(folds)), [len(test) for _, test in folds]),
+            enrolled=np.concatenate(
+                [pd.Index(self.labels[test]).isin(set(self.labels[train])) for train, test in folds]
+            ),
+        )
+        table = pd.DataFrame(np.vstack(scores), tested.index, self.speakers)
+        return Result(split=self.name, tested=tested, scores=table, **details)

@@ -1,0 +1,110 @@
+"""What every feature shares: reading each row once, in parallel, through the cache, and naming the rows that fail."""
+
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from avlab import cache
+from avlab.corpus.clip import Clip, clips
+from avlab.corpus.manifest import where
+from avlab.errors import AvlabError, BadRows, MissingStream, NotTestable, UnusableMedia
+from avlab.fingerprint import fingerprint
+from avlab.frames import Frames, column
+from avlab.parallel import map_all
+
+CHUNK = 64  # most clips in one task, and in one write to the cache
+
+
+class Stateless(TransformerMixin, BaseEstimator):
+    """A transformer that learns nothing and treats each row alone, so it may run before the rows are split."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
+
+class Feature(Stateless):
+    """A transformer from corpus rows to arrays. A subclass writes ``extract``, and gets the rest.
+
+    ``extract`` returns :class:`Frames`, which makes an (n, 1) object array, or a vector, which makes an (n, d) array.
+    ``streams`` names what it reads, so that noise in the sound does not recompute a picture feature.
+    """
+
+    streams: ClassVar[tuple[str, ...]] = ("sound", "picture")
+
+    def extract(self, clip: Clip) -> np.ndarray:
+        """The feature of one utterance."""
+        raise NotImplementedError
+
+    def sources(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows, with the files that this feature reads in their ``audio`` and ``visual`` columns."""
+        return rows
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        values = self._outcomes(clips(self.sources(X)))
+        _refuse(X, values, np.array([isinstance(value, UnusableMedia) for value in values]))
+        if not values or isinstance(values[0], Frames):
+            return column(values)
+        return np.stack(values)
+
+    def usable(self, X: pd.DataFrame, *, optional: bool = False) -> np.ndarray:
+        """Which rows have this feature. Raises for the others, unless they are excused.
+
+        A row is excused by ``keep_going``, by being spoilt on purpose, or by merely lacking an ``optional`` stream.
+        """
+        rows = clips(self.sources(X))
+        values = self._outcomes(rows, keep=False)
+        failed = np.array([isinstance(value, UnusableMedia) for value in values], dtype=bool)
+        absent = np.array([isinstance(value, MissingStream) for value in values], dtype=bool)
+        if not optional and absent.all():
+            _refuse(X, values, absent)
+        spoilt = np.array([bool(clip.degradation.of_picture()) for clip in rows], dtype=bool)
+        if "_keep_going" not in X:
+            _refuse(X, values, failed & ~spoilt & ~(absent & optional))
+        return ~failed
+
+    def _outcomes(self, rows: list[Clip], *, keep: bool = True) -> list[Any]:
+        """Each clip's feature (None unless ``keep``), or the error that stands in its place."""
+        recipe = cache.code_version("dsp", "lips", "corpus", "features"), fingerprint(self)
+        keys = [cache.key(type(self).__name__, recipe, [*map(clip.identity, self.streams)]) for clip in rows]
+        found = cache.lookup(keys)
+        missing = [(name, clip) for name, clip in dict(zip(keys, rows, strict=True)).items() if name not in found]
+        size = min(CHUNK, len(missing) // 16 + 1)
+        chunks = [dict(missing[first : first + size]) for first in range(0, len(missing), size)]
+        for fresh in map_all(partial(self._extract_chunk, keep=keep), chunks, type(self).__name__):
+            found |= fresh
+        return [found[name] for name in keys]
+
+    def _extract_chunk(self, chunk: dict[str, Clip], *, keep: bool) -> dict[str, Any]:
+        rows = list(chunk.values())
+        values = cache.remember(list(chunk), lambda missing: [self._attempt(rows[index]) for index in missing])
+        kept = (value if keep or isinstance(value, UnusableMedia) else None for value in values)
+        return dict(zip(chunk, kept, strict=True))
+
+    def _attempt(self, clip: Clip) -> Any:
+        try:
+            value = self.extract(clip)
+        except UnusableMedia as error:
+            return error.with_traceback(None)
+        numbers = np.asarray(value, dtype=np.float32)
+        if numbers.ndim != (2 if isinstance(value, Frames) else 1):
+            raise AvlabError(f"{type(self).__name__}.extract must return a vector, or Frames(values, times).")
+        if not numbers.size or not np.isfinite(numbers).all():
+            return UnusableMedia(f"its {type(self).__name__} values are empty or not finite. Check the recording.")
+        return Frames(numbers, value.times) if isinstance(value, Frames) else numbers
+
+
+def _refuse(rows: pd.DataFrame, values: list[Any], bad: np.ndarray) -> None:
+    problems = [f"{where(rows, rows.index[row])}: {values[row]}" for row in np.flatnonzero(bad)]
+    if problems and all(isinstance(value, MissingStream) for value in values):
+        raise NotTestable(problems[0] + (" The other rows are alike." if len(problems) > 1 else ""))
+    if problems:
+        raise BadRows(problems)

@@ -1,0 +1,133 @@
+"""Steps on frame features. Each takes an (n, streams) object array of frames × coefficients arrays."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+
+from avlab.dsp.trajectories import deltas, stretch
+from avlab.errors import AvlabError
+from avlab.features.extraction import Stateless
+from avlab.frames import Frames, frame_table
+
+
+class Stretch(Stateless):
+    """One vector for each utterance: its frames, interpolated to a fixed number and laid end to end."""
+
+    def __init__(self, frames: int = 20) -> None:
+        self.frames = frames
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return _vectors(X, lambda frames: stretch(frames, self.frames).ravel())
+
+
+class MiddleFrame(Stateless):
+    """One vector for each utterance: its middle frame, which stands for Chelali and Djeradi's still."""
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return _vectors(X, lambda frames: frames[len(frames) // 2])
+
+
+class Statistics(Stateless):
+    """One vector for each utterance: the mean and the standard deviation of each coefficient."""
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return _vectors(X, lambda frames: np.concatenate([frames.mean(axis=0), frames.std(axis=0)]))
+
+
+class Deltas(Stateless):
+    """Append each coefficient's slope in time, fitted over ``width`` frames."""
+
+    def __init__(self, width: int = 5) -> None:
+        self.width = width
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return _frames(X, lambda frames: np.hstack([frames, deltas(frames, width=self.width)]))
+
+
+class MeanNormalise(Stateless):
+    """Subtract the utterance's mean from each coefficient. On cepstra this removes a fixed channel."""
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return _frames(X, lambda frames: frames - frames.mean(axis=0))
+
+
+class ShuffleFrames(Stateless):
+    """Put the frames in a random order: a control that keeps their values and destroys their timing."""
+
+    def __init__(self, random_state: int | None = None) -> None:
+        self.random_state = random_state
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        def shuffle(frames: np.ndarray) -> np.ndarray:
+            content = np.frombuffer(frames[len(frames) // 2].astype(np.float32).tobytes(), np.uint32).tolist()
+            return np.random.default_rng([self.random_state or 0, *content]).permutation(frames)
+
+        return _frames(X, shuffle)
+
+
+class Align(Stateless):
+    """Put all streams on the clock of the slowest, and keep the time that they share.
+
+    ``offset`` delays the first stream, usually the sound, by so many seconds. Streams that share no time give one frame.
+    """
+
+    def __init__(self, offset: float = 0.0) -> None:
+        self.offset = offset
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        aligned = np.empty(frame_table(X).shape, dtype=object)
+        for row, streams in enumerate(X):
+            clocks = [frames.times + (self.offset if index == 0 else 0) for index, frames in enumerate(streams)]
+            clock = max(clocks, key=lambda times: (times[-1] - times[0]) / (len(times) - 1) if len(times) > 1 else 0)
+            first, last = max(times[0] for times in clocks), min(times[-1] for times in clocks)
+            outside = np.maximum(first - clock, clock - last)
+            clock = clock[outside <= max(outside.min(), 1e-6)]
+            for index, (frames, times) in enumerate(zip(streams, clocks, strict=True)):
+                place = np.interp(clock, times, np.arange(len(times)))
+                before = place.astype(int)
+                share = (place - before).astype(np.float32)[:, None]
+                values = frames[before] * (1 - share) + frames[np.minimum(before + 1, len(times) - 1)] * share
+                aligned[row, index] = Frames(values, clock)
+        return aligned
+
+
+class EachFrame(TransformerMixin, BaseEstimator):
+    """Apply any transformer, such as a scaler or PCA, to frames. Each stream gets its own copy."""
+
+    def __init__(self, transformer: Any) -> None:
+        self.transformer = transformer
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        self.transformers_ = []
+        for stream in frame_table(X).T:
+            labels = None if y is None else np.repeat(np.asarray(y), [len(frames) for frames in stream])
+            self.transformers_.append(clone(self.transformer).fit(np.concatenate(stream), labels))
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        changed = np.empty(frame_table(X).shape, dtype=object)
+        for index, (stream, transformer) in enumerate(zip(X.T, self.transformers_, strict=True)):
+            ends = np.cumsum([len(frames) for frames in stream])
+            for row, values in enumerate(np.split(transformer.transform(np.concatenate(stream)), ends[:-1])):
+                changed[row, index] = _timed_like(stream[row], values)
+        return changed
+
+
+def _vectors(X: np.ndarray, reduce: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    streams = [[reduce(np.asarray(frames)) for frames in stream] for stream in frame_table(X).T]
+    if any(len({len(vector) for vector in stream}) > 1 for stream in streams):
+        raise AvlabError("The rows have different numbers of coefficients. Do not mix ready features of several kinds.")
+    return np.hstack([np.stack(stream) for stream in streams])
+
+
+def _frames(X: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    changed = np.empty(frame_table(X).shape, dtype=object)
+    for place, frames in np.ndenumerate(X):
+        changed[place] = _timed_like(frames, change(np.asarray(frames)))
+    return changed
+
+
+def _timed_like(frames: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return Frames(values, frames.times) if isinstance(frames, Frames) else values

@@ -1,0 +1,89 @@
+"""Cepstral features of the sound. Notebook 02 goes through their stages."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from avlab.corpus.clip import Clip
+from avlab.dsp.lpc import lpcc
+from avlab.dsp.mfcc import FRAME_MS, HOP_MS, mfcc
+from avlab.dsp.plp import plp
+from avlab.dsp.spectrum import frame_times
+from avlab.dsp.trajectories import speech_span
+from avlab.features.extraction import Feature
+from avlab.frames import Frames
+
+
+class MFCC(Feature):
+    """Mel cepstra c1 to c``coefficients`` of each frame, or a row's ready audio features as they are.
+
+    ``trim`` first cuts the silence from both ends. See :func:`avlab.mfcc` for the other settings.
+    """
+
+    streams = ("sound",)
+
+    def __init__(
+        self,
+        coefficients: int = 19,
+        *,
+        filters: int = 20,
+        frame_ms: float = FRAME_MS,
+        hop_ms: float = HOP_MS,
+        c0: bool = False,
+        rasta: bool = False,
+        trim: bool = True,
+    ) -> None:
+        self.coefficients = coefficients
+        self.filters = filters
+        self.frame_ms = frame_ms
+        self.hop_ms = hop_ms
+        self.c0 = c0
+        self.rasta = rasta
+        self.trim = trim
+
+    def extract(self, clip: Clip) -> Frames:
+        ready = clip.ready("sound")
+        return analyse(clip, mfcc, **self.get_params()) if ready is None else ready
+
+
+class PLP(Feature):
+    """Perceptual linear predictive cepstra c0 to c``order`` of each frame. See :func:`avlab.plp`."""
+
+    streams = ("sound",)
+
+    def __init__(
+        self, order: int = 8, *, frame_ms: float = 20, hop_ms: float = 10, rasta: bool = False, trim: bool = True
+    ) -> None:
+        self.order = order
+        self.frame_ms = frame_ms
+        self.hop_ms = hop_ms
+        self.rasta = rasta
+        self.trim = trim
+
+    def extract(self, clip: Clip) -> Frames:
+        return analyse(clip, plp, **self.get_params())
+
+
+class LPCC(Feature):
+    """Cepstra c1 to c``order`` of a plain linear-prediction model of each frame."""
+
+    streams = ("sound",)
+
+    def __init__(self, order: int = 12, *, frame_ms: float = 20, hop_ms: float = 10, trim: bool = True) -> None:
+        self.order = order
+        self.frame_ms = frame_ms
+        self.hop_ms = hop_ms
+        self.trim = trim
+
+    def extract(self, clip: Clip) -> Frames:
+        return analyse(clip, lpcc, **self.get_params())
+
+
+def analyse(clip: Clip, analysis: Callable[..., Any], *, trim: bool, **settings: Any) -> Frames:
+    """Run a frame analysis on the clip's sound, with times on the clock that its pictures share."""
+    samples, rate, offset = clip.sound()
+    first, last = speech_span(samples, rate) if trim else (0, len(samples))
+    values: np.ndarray = analysis(samples[first:last], rate, **settings)
+    times = frame_times(len(values), rate, settings["frame_ms"], settings["hop_ms"])
+    return Frames(values, offset + first / rate + times)

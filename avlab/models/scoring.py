@@ -1,0 +1,73 @@
+"""One way to read scores from any classifier, and to walk through the parts of a system."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.utils import get_tags
+
+
+def speaker_scores(classifier: Any, X: Any, speakers: Any = None) -> np.ndarray:
+    """Rows × speakers from a fitted classifier or pipeline: higher is likelier, and NaN is no evidence.
+
+    The columns are ``speakers``, by default the classifier's own.
+    """
+    while isinstance(classifier, Pipeline) or hasattr(classifier, "best_estimator_"):
+        if isinstance(classifier, Pipeline):
+            X = classifier[:-1].transform(X) if len(classifier) > 1 else X
+        classifier = classifier[-1] if isinstance(classifier, Pipeline) else classifier.best_estimator_
+    for method in ("speaker_scores", "decision_function", "predict_proba"):
+        if hasattr(classifier, method):
+            scores = np.asarray(getattr(classifier, method)(X), dtype=float)
+            break
+    else:
+        scores = (np.asarray(classifier.predict(X))[:, None] == classifier.classes_).astype(float)
+    if scores.ndim == 1:  # scikit-learn gives two classes one column
+        scores = np.column_stack([-scores, scores])
+    if speakers is None:
+        return scores
+    place = {speaker: index for index, speaker in enumerate(speakers)}
+    spread = np.full((len(scores), len(place)), np.nan)
+    spread[:, [place[speaker] for speaker in classifier.classes_]] = scores
+    return spread
+
+
+def best_column(scores: np.ndarray) -> np.ndarray:
+    """The column of each row's highest score, or -1 for a row with no evidence."""
+    return np.where(np.isnan(scores).all(axis=1), -1, np.where(np.isnan(scores), -np.inf, scores).argmax(axis=1))
+
+
+def parts(estimator: Any) -> Iterator[Any]:
+    """The estimators directly inside an estimator."""
+    pending = list(estimator.get_params(deep=False).values())
+    while pending:
+        value = pending.pop(0)
+        if isinstance(value, list | tuple | dict):
+            pending[:0] = value.values() if isinstance(value, dict) else value
+        elif hasattr(value, "get_params") and not isinstance(value, type):
+            yield value
+
+
+def all_parts(estimator: Any) -> Iterator[Any]:
+    """An estimator and every estimator inside it, at any depth."""
+    yield estimator
+    for part in parts(estimator):
+        yield from all_parts(part)
+
+
+def usable(estimator: Any, rows: pd.DataFrame, *, optional: bool = False) -> np.ndarray:
+    """Which rows have every feature that the estimator needs. Raises for bad rows that nothing excuses."""
+    if hasattr(estimator, "usable"):
+        return estimator.usable(rows, optional=optional)
+    masks = [usable(part, rows, optional=optional) for part in parts(estimator)]
+    return np.all([np.ones(len(rows), dtype=bool), *masks], axis=0)
+
+
+def stateless(step: Any) -> bool:
+    """Whether a pipeline step learns nothing from the rows that it is given."""
+    if isinstance(step, Pipeline | FeatureUnion):
+        return all(map(stateless, parts(step)))
+    return isinstance(step, BaseEstimator) and not get_tags(step).requires_fit

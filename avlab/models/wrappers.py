@@ -1,0 +1,126 @@
+"""Ways to use a classifier: one for each text, one vote for each frame, or trained also on spoilt copies."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from avlab.corpus.degradation import degrade
+from avlab.errors import AvlabError
+from avlab.frames import frame_table
+from avlab.models.classifier import SpeakerClassifier
+from avlab.models.scoring import speaker_scores, stateless, usable
+
+
+class PerText(SpeakerClassifier):
+    """One copy of a pipeline for each text, as Chelali and Djeradi have one network for each syllable.
+
+    A text that some speaker has not said in training is scored by one more copy, trained on all texts: a network that
+    knew only some speakers would let the text give the answer away.
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: pd.DataFrame, y: Any) -> Self:
+        steps = self.estimator.steps if isinstance(self.estimator, Pipeline) else [("only", self.estimator)]
+        shared = next(index for index, (_, step) in enumerate(steps) if not stateless(step) or index == len(steps) - 1)
+        self.features_ = [clone(step) for _, step in steps[:shared]]  # computed once for all texts
+        self.learner_ = Pipeline(steps[shared:])
+        self.training_, self.labels_ = self._features(X), np.asarray(y)
+        self.classes_ = np.unique(self.labels_)
+        self.models_ = {}
+        for text, rows in _by_text(X).items():
+            if len(set(self.labels_[rows])) == len(self.classes_):
+                with config_context(skip_parameter_validation=bool(self.models_)):  # once is enough
+                    self.models_[text] = clone(self.learner_).fit(_take(self.training_, rows), self.labels_[rows])
+        vars(self).pop("pooled_", None)
+        return self
+
+    @cached_property
+    def pooled_(self) -> Any:
+        """The copy trained on all texts, fitted when first needed."""
+        return clone(self.learner_).fit(self.training_, self.labels_)
+
+    def speaker_scores(self, X: pd.DataFrame) -> np.ndarray:
+        features, scores = self._features(X), np.empty((len(X), len(self.classes_)))
+        for text, rows in _by_text(X).items():
+            model = self.models_[text] if text in self.models_ else self.pooled_
+            scores[rows] = speaker_scores(model, _take(features, rows))
+        return scores
+
+    def _features(self, X: Any) -> Any:
+        for step in self.features_:
+            X = step.transform(X)
+        return X
+
+
+def _by_text(rows: pd.DataFrame) -> dict[Any, np.ndarray]:
+    if not isinstance(rows, pd.DataFrame):
+        raise AvlabError("PerText reads the text column, so it must wrap the whole pipeline, features included.")
+    return rows.groupby("text", dropna=False).indices if "text" in rows else {"": np.arange(len(rows))}
+
+
+def _take(X: Any, rows: np.ndarray) -> Any:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+class FrameVote(SpeakerClassifier):
+    """Classify each frame, and give the utterance the mean of its frames' scores. Aligned streams are joined.
+
+    At most ``most_frames`` frames, evenly spread, train the classifier.
+    """
+
+    def __init__(self, estimator: Any, most_frames: int = 10_000) -> None:
+        self.estimator = estimator
+        self.most_frames = most_frames
+
+    def fit(self, X: np.ndarray, y: Any) -> Self:
+        frames, lengths = _joined(X)
+        kept = np.linspace(0, len(frames) - 1, min(len(frames), self.most_frames)).astype(int)
+        self.classes_ = np.unique(y)
+        self.estimator_ = clone(self.estimator).fit(frames[kept], np.repeat(np.asarray(y), lengths)[kept])
+        return self
+
+    def speaker_scores(self, X: np.ndarray) -> np.ndarray:
+        frames, lengths = _joined(X)
+        scores = speaker_scores(self.estimator_, frames, self.classes_)
+        return np.add.reduceat(scores, np.cumsum(lengths) - lengths) / lengths[:, None]
+
+
+def _joined(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    lengths = np.array([[len(frames) for frames in stream] for stream in frame_table(X).T])
+    if (lengths != lengths[0]).any():
+        raise AvlabError("The streams have different numbers of frames. Put Align() before FrameVote.")
+    return np.hstack([np.concatenate(stream) for stream in X.T]), lengths[0]
+
+
+class Augmented(SpeakerClassifier):
+    """Train on the rows and on spoilt copies of them, each given as settings of ``Degradation``.
+
+    The copies are made here, after any split, so that no copy of a test row can train. Their seeds are negative, and a
+    test's seed is not, so that the two never share a draw of noise.
+    """
+
+    def __init__(self, estimator: Any, copies: Sequence[dict[str, Any]] = ({"snr": 10},)) -> None:
+        self.estimator = estimator
+        self.copies = copies
+
+    def fit(self, X: pd.DataFrame, y: Any) -> Self:
+        rows, labels = [X], [np.asarray(y)]
+        for number, settings in enumerate(self.copies, start=1):
+            copy = degrade(X, **{"seed": -number, "clean_track": True, **settings})
+            kept = usable(self.estimator, copy, optional=True)  # ready features, for one, cannot be spoilt
+            rows.append(copy[kept])
+            labels.append(labels[0][kept])
+        self.estimator_ = clone(self.estimator).fit(pd.concat(rows), np.concatenate(labels))
+        self.classes_ = np.unique(y)
+        return self
+
+    def speaker_scores(self, X: pd.DataFrame) -> np.ndarray:
+        return speaker_scores(self.estimator_, X, self.classes_)
