@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from avlab.corpus.face_models import face_networks
+from avlab.corpus.media import read_frames
 from avlab.errors import AvlabError, UnusableMedia
 from avlab.lips import deformable, mesh
 from avlab.lips.normalise import bridge, from_pixels, opencv, similarity, steady, to_pixels, warp
@@ -33,6 +34,7 @@ class LipTrack:
     times : (frames,) seconds
     outer, inner : frames × 20 × (x, y), in pixels of the upright picture
         Each ring starts at the corner on the picture's left and runs over the top. Point 10 is the other corner.
+    size : the picture's width and height
     mouth, face : frames × 2 × 3
         The poses (see `avlab.lips.normalise`) of the two regions. ``face`` is None for deformable contours.
     """
@@ -40,6 +42,7 @@ class LipTrack:
     times: np.ndarray
     outer: np.ndarray
     inner: np.ndarray
+    size: tuple[int, int]
     mouth: np.ndarray
     face: np.ndarray | None = None
 
@@ -57,11 +60,12 @@ class LipTrack:
         return from_pixels(np.concatenate([self.outer, self.inner], axis=1), self.mouth)
 
     def box(self, frame: int = 0) -> tuple[int, int, int, int]:
-        """An upright 4:3 box (x, y, width, height) around the mouth. It may reach past the picture's edge."""
+        """An upright 4:3 box (x, y, width, height) around the mouth, cut short at the picture's edges."""
         pose = self.pose(frame, "mouth")
-        size = np.hypot(*pose[:, :2]).max() * np.array([1, MOUTH_SHAPE[0] / MOUTH_SHAPE[1]])
-        x, y, width, height = (round(value) for value in (*(pose[:, 2] - size / 2), *size))
-        return x, y, width, height
+        reach = np.hypot(*pose[:, :2]).max() / 2 * np.array([1, MOUTH_SHAPE[0] / MOUTH_SHAPE[1]])
+        left, top = np.clip(pose[:, 2] - reach, 0, np.subtract(self.size, 1)).round().astype(int).tolist()
+        right, bottom = np.clip(pose[:, 2] + reach, 1, self.size).round().astype(int).tolist()
+        return left, top, right - left, bottom - top
 
     def pose(self, frame: int, region: str) -> np.ndarray:
         """The pose of the ``"mouth"`` or the ``"face"`` in a frame where it is seen."""
@@ -95,8 +99,6 @@ def track_lips(
     ``start`` and ``end`` are in seconds. ``view`` is ``"face"`` or ``"mouth"``; by default, only a ``.mat``
     file shows just the mouth. A ``box`` (x, y, width, height) around the mouth overrides the view.
     """
-    from avlab.corpus.media import read_frames
-
     view = view or ("mouth" if Path(path).suffix.lower() == ".mat" else "face")
     frames = read_frames(Path(path), start=start, end=end, colour=uses_mesh(view, box))
     try:
@@ -128,34 +130,36 @@ def crop_box(image: np.ndarray, box: Box | None = None) -> np.ndarray:
 
 def _follow_face(frames: TimedFrames) -> LipTrack:
     follower = mesh.FaceFollower(*face_networks())
-    seconds, lips, heads = [], [], []
+    kept = mesh.OUTER + mesh.INNER + mesh.EYES
+    seconds, points, heads = [], [], []
     for time, image in frames:
-        landmarks = follower(image)
+        landmarks, size = follower(image), (image.shape[1], image.shape[0])
         seconds.append(time)
-        lips.append(np.full((40, 2), np.nan) if landmarks is None else landmarks[mesh.OUTER + mesh.INNER, :2])
+        points.append(np.full((len(kept), 2), np.nan) if landmarks is None else landmarks[kept, :2])
         heads.append(np.full((2, 3), np.nan) if landmarks is None else mesh.head_pose(landmarks))
     if follower.window is None:
         raise UnusableMedia(
             "No face was found. If the picture shows only the mouth, set view to mouth; or draw a box with the ROI cropper."
         )
     times = np.array(seconds, dtype=float)
-    contours = bridge(np.array(lips), times, longest=LONGEST_LOSS)
+    outer, inner, eyes = np.split(bridge(np.array(points), times, longest=LONGEST_LOSS), [20, 40], axis=1)
     head = steady(bridge(np.array(heads), times, longest=LONGEST_LOSS), times, seconds=JITTER)
-    middle = steady(from_pixels(contours[:, [0, 10]], head).mean(axis=1), times, seconds=DRIFT)
-    mouth, face = _within(head, middle, 1.0), _within(head, np.array([0, -0.25]), 1.7)
-    return LipTrack(times, contours[:, :20], contours[:, 20:], mouth, face)
+    mouth = _around(outer[:, [0, 10]], head, times)
+    face = _around(eyes, head, times, width=1.7, lower=0.25)
+    return LipTrack(times, outer, inner, size, mouth, face)
 
 
-def _within(head: np.ndarray, origin: np.ndarray, width: float) -> np.ndarray:
-    """The poses of a region whose middle and width are given in the head's frame of reference."""
-    return np.concatenate([head[..., :2] * width, to_pixels(origin[..., None, :], head).mT], axis=2)
+def _around(points: np.ndarray, head: np.ndarray, times: np.ndarray, width: float = 1, lower: float = 0) -> np.ndarray:
+    """The poses of a region that moves with the head, centred ``lower`` units below where the points usually are."""
+    middle = steady(from_pixels(points, head).mean(axis=1, keepdims=True), times, seconds=DRIFT) + (0, lower)
+    return np.concatenate([head[..., :2] * width, to_pixels(middle, head).mT], axis=2)
 
 
 def _follow_mouth(frames: TimedFrames, box: Box | None) -> LipTrack:
     seconds, pictures, boxes = [], [], []
     shape = None
     for time, image in frames:
-        area = _whole_pixels(image, box)
+        area, size = _whole_pixels(image, box), (image.shape[1], image.shape[0])
         shape = shape or (min(max(round(deformable.WIDTH * area[3] / area[2]), 16), 256), deformable.WIDTH)
         seconds.append(time)
         boxes.append(area)
@@ -171,7 +175,7 @@ def _follow_mouth(frames: TimedFrames, box: Box | None) -> LipTrack:
     contours = bridge(contours, times, longest=LONGEST_LOSS)
     left, right = steady(contours[:, [0, 10]], times, seconds=DRIFT).swapaxes(0, 1)
     mouth = similarity((left + right) / 2, areas[:, 2], np.arctan2(*(right - left).T[::-1]))
-    return LipTrack(times, contours[:, :20], contours[:, 20:], mouth)
+    return LipTrack(times, contours[:, :20], contours[:, 20:], size, mouth)
 
 
 def _whole_pixels(image: np.ndarray, box: Box | None) -> tuple[int, int, int, int]:

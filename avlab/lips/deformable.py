@@ -10,6 +10,8 @@ After Chibelushi, Mason and Deravi, who name three ingredients:
 Every step treats all frames at once. Units and scores are as in `avlab.lips.corners`.
 """
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -34,10 +36,13 @@ def fit_contours(pictures: np.ndarray, times: np.ndarray) -> np.ndarray:
     """
     contours = np.full((len(pictures), 40, 2), np.nan)
     shown = np.flatnonzero(np.ptp(pictures, axis=(1, 2)) > 2)
-    for block in np.array_split(shown, -(-len(shown) // BLOCK)) if len(shown) else []:
+    if not len(shown):
+        return contours
+    for block in np.array_split(shown, math.ceil(len(shown) / BLOCK)):
         pose = _locate(pictures[block], times[block])
         grey = _close_up(pictures[block], pose, SIDE)
-        corners = find_corners(valley_depth(grey), np.full(2, SIDE / 2), times[block], doubt=4)
+        valleys = valley_depth(grey) * _inside(pose, pictures.shape[2])
+        corners = find_corners(valleys, np.full(2, SIDE / 2), times[block], doubt=4)
         contours[block] = to_pixels(lip_shape(corners, margins(grey, corners)) / SIDE - 0.5, pose)
     return contours
 
@@ -60,7 +65,8 @@ def margins(grey: np.ndarray, corners: np.ndarray) -> np.ndarray:
     cv2, along = opencv(), np.linspace(-0.6, 0.6, 11)
     chord = _chord(corners, along)[:, None]
     arcs = HEIGHTS[:, None] - np.clip(HEIGHTS, -8, 10)[:, None] * along**2  # skin beyond the lips bends no more
-    profile = cv2.GaussianBlur(sample(grey, chord[..., 0], chord[..., 1] + arcs).mean(axis=2), (7, 1), 1.2)
+    values = np.minimum(sample(grey, chord[..., 0], chord[..., 1] + arcs), 1)  # dims teeth and highlights to skin
+    profile = cv2.GaussianBlur(values.mean(axis=2), (7, 1), 1.2)
     edges = _slope(profile)
     toothless = cv2.morphologyEx(profile, cv2.MORPH_OPEN, np.ones((1, 13), np.uint8))
 
@@ -133,6 +139,13 @@ def _close_up(pictures: np.ndarray, pose: np.ndarray, rows: int) -> np.ndarray:
     grey = np.array([warp(picture, pose, (rows, SIDE)) for picture in pictures], dtype=np.float32) + 1
     ranked = np.sort(grey[:, ::3, ::3].reshape(len(grey), -1), axis=1)
     return grey / ranked[:, ranked.shape[1] * 4 // 5, None, None]
+
+
+def _inside(pose: np.ndarray, columns: int) -> np.ndarray:
+    """Which pixels of a close-up lie in the picture. Its repeated edge would prolong the mouth line."""
+    grid = (np.arange(SIDE) + 0.5) / SIDE - 0.5
+    x = pose[0, 0] * grid + pose[0, 1] * grid[:, None] + pose[0, 2]
+    return (x > 0) & (x < columns)
 
 
 def _thickness(edges: np.ndarray, inner: np.ndarray, usual: float) -> np.ndarray:

@@ -5,6 +5,7 @@ Kartynnik et al. (2019), "Real-time facial surface geometry from monocular video
 A *window* is the pose (see `avlab.lips.normalise`) of a square that a network looks at.
 """
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -16,6 +17,7 @@ Network = Callable[[np.ndarray], list[np.ndarray]]
 # Each ring starts at the corner on the picture's left and runs over the top.
 OUTER = [61, 185, 40, 39, 37, 0, 267, 269, 270, 409, 291, 375, 321, 405, 314, 17, 84, 181, 91, 146]
 INNER = [78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 324, 318, 402, 317, 14, 87, 178, 88, 95]
+EYES = [33, 133, 263, 362]
 # Landmarks that speech does not move: eye corners and temples on either side, the forehead, the nose's base.
 LEFT, RIGHT = [33, 133, 127, 162], [263, 362, 356, 389]
 FOREHEAD, NOSE = [9, 151, 108, 337], [2, 97, 326, 98, 327]
@@ -23,7 +25,7 @@ FOREHEAD, NOSE = [9, 151, 108, 337], [2, 97, 326, 98, 327]
 DETECTOR_SIDE, MESH_SIDE = 128, 192
 MARGIN = 1.5  # the mesh expects a window this many times the face's size
 SMALLEST_TILE = 200  # pixels; faces found only in smaller tiles have lips of a few pixels
-THOROUGH_EVERY = 10  # frames between searches of every tile, while there is no face
+SEARCH_EVERY = 10  # frames between looks for a second face or, while there is none, searches of every tile
 ANCHORS = np.array(
     [
         ((column + 0.5) / cells - 0.5, (row + 0.5) / cells - 0.5)
@@ -80,22 +82,26 @@ def head_pose(landmarks: np.ndarray) -> np.ndarray:
 class FaceFollower:
     """Called with each picture of a clip in turn, returns one face's landmarks (468 × 3), or None.
 
-    It starts on the largest face. The detector runs again only when the mesh loses it.
+    It starts on the largest face. The mesh then follows by itself, and the detector finds the face if it is lost.
     """
 
     def __init__(self, detector: Network, mesh: Network) -> None:
         self.detector, self.mesh = detector, mesh
         self.window: np.ndarray | None = None
-        self.frames_lost = 0
+        self.frames = self.frames_lost = 0
         self.alone = True
 
     def __call__(self, image: np.ndarray) -> np.ndarray | None:
         landmarks = None if self.window is None else self._fit(image, self.window, settled=not self.frames_lost)
         if landmarks is None:
             landmarks = self._search(image)
+        elif self.alone and self.frames % SEARCH_EVERY == 0:
+            faces = self._faces(image, next(_tilings(*image.shape[:2], thorough=False)))
+            self.alone = all(_same_place(face, _window(landmarks)) for face in faces)
+        self.frames += 1
         self.frames_lost = self.frames_lost + 1 if landmarks is None else 0
         if landmarks is not None:
-            self.window = _window(landmarks[:, :2], landmarks[33], landmarks[263])
+            self.window = _window(landmarks)
         return landmarks
 
     def _fit(self, image: np.ndarray, window: np.ndarray, *, settled: bool) -> np.ndarray | None:
@@ -104,25 +110,29 @@ class FaceFollower:
             landmarks = fit_mesh(self.mesh, image, window)
             if landmarks is None:
                 break
-            previous, window = window, _window(landmarks[:, :2], landmarks[33], landmarks[263])
+            previous, window = window, _window(landmarks)
             if settled and np.abs(window - previous).max() < 0.05 * _side(window):
                 break
             settled = True
         return landmarks
 
     def _search(self, image: np.ndarray) -> np.ndarray | None:
-        for tiles in _tilings(*image.shape[:2], thorough=self.frames_lost % THOROUGH_EVERY == 0):
-            faces = [face for tile in tiles for face in detect(self.detector, image, tile)]
-            windows = [
-                similarity(face[:2].mean(axis=0), MARGIN * (face[1, 0] - face[0, 0]), _tilt(*face[2:4]))
-                for face in faces
-            ]
-            windows.sort(key=_side, reverse=True)
+        for tiles in _tilings(*image.shape[:2], thorough=self.frames_lost % SEARCH_EVERY == 0):
+            windows = self._faces(image, tiles)
             self.alone &= all(_same_place(window, windows[0]) for window in windows)
             for window in filter(self._may_be_ours, windows):
                 if (landmarks := self._fit(image, window, settled=False)) is not None:
                     return landmarks
         return None
+
+    def _faces(self, image: np.ndarray, tiles: list[np.ndarray]) -> list[np.ndarray]:
+        """A window on each face in the tiles, the largest first."""
+        faces = [face for tile in tiles for face in detect(self.detector, image, tile)]
+        windows = [
+            similarity(face[:2].mean(axis=0), MARGIN * math.dist(*face[:2]) / 2**0.5, _tilt(*face[2:4]))
+            for face in faces
+        ]
+        return sorted(windows, key=_side, reverse=True)
 
     def _may_be_ours(self, window: np.ndarray) -> bool:
         """A lost face must return where it was, unless no other was ever seen and the size still fits."""
@@ -141,7 +151,7 @@ def _tilings(height: int, width: int, *, thorough: bool) -> Iterator[list[np.nda
     for tile in (side / 2, side / 4, side / 8):
         if tile >= SMALLEST_TILE:
             xs, ys = (
-                np.linspace(tile / 2, length - tile / 2, max(1, int(np.ceil(1.5 * (length / tile - 1))) + 1))
+                np.linspace(tile / 2, length - tile / 2, max(1, math.ceil(1.5 * (length / tile - 1)) + 1))
                 for length in (width, height)
             )
             yield [similarity((x, y), tile) for y in ys for x in xs]
@@ -156,11 +166,11 @@ def _look(image: np.ndarray, window: np.ndarray, side: int) -> np.ndarray:
     return picture * np.float32(1 / 255)
 
 
-def _window(points: np.ndarray, left_eye: np.ndarray, right_eye: np.ndarray) -> np.ndarray:
-    """The square around a face's points, level with its eyes."""
-    angle = _tilt(left_eye, right_eye)
+def _window(landmarks: np.ndarray) -> np.ndarray:
+    """The square around a face, level with its eyes."""
+    angle = _tilt(landmarks[LEFT[0]], landmarks[RIGHT[0]])
     turn = similarity((0, 0), 1, angle)[:, :2]
-    level = turn.T @ points.T
+    level = turn.T @ landmarks[:, :2].T
     low, high = level.min(axis=1), level.max(axis=1)
     return similarity(turn @ (low + high) / 2, MARGIN * (high - low).max(), angle)
 
