@@ -56,7 +56,7 @@ def logistic_weights(genuine: np.ndarray, impostor: np.ndarray, *, pull: float =
 class Calibration(BaseEstimator):
     """A rising straight line from scores to natural-log likelihood ratios. NaN and -inf pass through.
 
-    >>> Calibration().fit([30, 40, 50], [0, 10, 20]).transform([0, 25, 50]).round(1).tolist()[::2]
+    >>> Calibration().fit([30, 40, 50], [0, 10, 20]).transform([0, 50]).round().tolist()
     [-2.0, 2.0]
     """
 

@@ -10,6 +10,8 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from avlab.errors import AvlabError
 
+FLOATS = (np.float64, np.float32)  # either is kept, and anything else becomes the first
+
 
 class SpeakerClassifier(ClassifierMixin, BaseEstimator):
     """Derives scikit-learn's methods from ``speaker_scores``."""

@@ -10,10 +10,9 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from avlab.errors import AvlabError
-from avlab.models.classifier import SpeakerClassifier, check_counts
+from avlab.models.classifier import FLOATS, SpeakerClassifier, check_counts
 from avlab.models.scg import minimise
 
-FLOATS = (np.float64, np.float32)
 
 
 def logistic(x: np.ndarray) -> np.ndarray:
@@ -109,7 +108,7 @@ class Perceptron(BaseEstimator):
         return units @ self.coefs_[1] + self.intercepts_[1]
 
 
-GAIN, INIT, INIT2 = 4.0, 0.2, 1.0
+GAIN, INIT, INIT2 = 4.0, 0.05, 5.0
 
 
 class MLP(Perceptron, SpeakerClassifier):
