@@ -8,12 +8,11 @@ import pandas as pd
 
 from avlab import cache
 from avlab.corpus.files import File, stamp
-from avlab.corpus.manifest import BOX, contradictions, number_text, read_manifest
+from avlab.corpus.manifest import BOX, LABELS, contradictions, number_text, read_manifest
 from avlab.corpus.sheet import Sheet, as_text, column_name, read_sheet, replace_file
 from avlab.errors import AvlabError
 
 RECORDING = ["audio", "visual", "start", "end"]
-LABELS = ["speaker", "text", "take", "session"]
 
 
 def save_boxes(manifest: File, boxes: pd.DataFrame, *, target: File | None = None) -> Path:
@@ -49,7 +48,7 @@ def _find_lines(corpus: pd.DataFrame, boxes: pd.DataFrame) -> list[int]:
     def keys(rows: pd.DataFrame, names: list[str]) -> list[tuple]:
         return list(zip(*(map(str, rows[name].tolist()) for name in names), strict=True))
 
-    candidates = defaultdict(dict)  # type: ignore[var-annotated]
+    candidates: dict[tuple, dict[int, tuple]] = defaultdict(dict)
     for line, recording, labels in zip(corpus.index, keys(corpus, RECORDING), keys(corpus, LABELS), strict=True):
         candidates[recording][line] = labels
     lines = []

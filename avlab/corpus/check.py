@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from avlab.corpus import media
+from avlab.corpus.demo import ensure_demo
 from avlab.corpus.files import File, short_name, span
 from avlab.corpus.manifest import BOX, analysis_rate, read_manifest, sound_rates
 from avlab.corpus.pictures import FPS
@@ -43,6 +45,7 @@ def check(manifest: File) -> list[Finding]:
     corpus, mistakes = read_manifest(manifest)
     findings = [Finding(line, "problem", message) for line, message in mistakes]
     corpus = corpus.drop(index=[line for line, _ in mistakes])
+    ensure_demo(Path(corpus.attrs["manifest"]), corpus)
     rows = corpus.rename_axis("_line").reset_index().to_dict("records")
     seen = map_all(_read_row, rows, "Checking")
     findings += [finding for each in seen for finding in each.findings]

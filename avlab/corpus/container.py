@@ -1,6 +1,7 @@
 """Packets from the files that FFmpeg reads, on one clock for sound and picture."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, dropwhile
@@ -39,11 +40,15 @@ def origin(container: Any) -> float:
 
 
 def stated_duration(container: Any) -> float | None:
-    """The length in the header. Bare MP3 and AAC streams have none, and FFmpeg's guess for them can be far out."""
+    """The length in the header. MPG, bare MP3 and AAC have none, and FFmpeg's guess for them can be far out."""
     name, video = container.format.name, find_stream(container, "video")
     if name == "avi" and video and video.frames:  # FFmpeg would scale the length down to fit a cut file
         return max(float(video.frames * video.time_base), (container.duration or 0) / 1e6)
-    guessed = name == "aac" or name == "mp3" and "encoder" not in container.streams.audio[0].metadata
+    if name.startswith("mov"):  # a trimmed file can keep its longer track of chapters
+        streams = filter(None, (video, find_stream(container, "audio")))
+        ends = [float(((s.start_time or 0) + s.duration) * s.time_base) for s in streams if s.duration]
+        return max(ends) - origin(container) if ends else None
+    guessed = name in ("mpeg", "aac") or name == "mp3" and "encoder" not in container.streams.audio[0].metadata
     return None if guessed or not container.duration else container.duration / 1e6
 
 
@@ -66,6 +71,8 @@ def span_packets(path: File, medium: str, start: float, end: float) -> Iterator[
             zero, duration = origin(container), stated_duration(container)
             if duration:
                 check_span(path, start, end, duration)
+            elif container.format.name == "mpeg" and container.duration:  # a guess, but good to a few seconds
+                check_span(path, start, end, container.duration / 1e6, slack=10.0)
             lead = start - (0.5 if medium == "audio" else 0.0)  # a sound packet depends on those just before it
             packets = _packets(path, container, stream, start, end)
             if lead - margin >= WORTH_SEEKING:
@@ -88,9 +95,12 @@ def no_pictures(path: File) -> MissingStream:
 def _packets(path: File, container: Any, stream: Any, start: float, end: float) -> Iterator[Any]:
     zero, reached, damaged = origin(container), 0.0, False
     ticks = [float(each.time_base or 0) for each in container.streams]
+    untimed = lacks_times(stream)
     for packet in container.demux():
         if not packet.size:
             continue
+        if untimed:
+            packet.pts = packet.dts
         damaged = packet.is_corrupt
         if packet.pts is not None:
             reached = max(reached, (packet.pts + (packet.duration or 0)) * ticks[packet.stream_index] - zero)
@@ -102,6 +112,25 @@ def _packets(path: File, container: Any, stream: Any, start: float, end: float) 
             yield packet
     # Some formats count their length from timestamp 0, and others from the first timestamp.
     short = reached + abs(zero) + SHORTFALL < (stated_duration(container) or 0)
-    if (damaged or short) and end > reached - SHORTFALL:
+    if end > reached - SHORTFALL and (damaged or short or _ends_inside_packet(path, container.format.name)):
         raise cut_short(path)
     check_span(path, start, end, reached)
+
+
+def lacks_times(stream: Any) -> bool:
+    """AVI stores no presentation times, and for these codecs FFmpeg cannot work them out."""
+    return stream.container.format.name == "avi" and stream.codec_context.name in ("h264", "hevc")
+
+
+def _ends_inside_packet(path: File, container_format: str) -> bool:
+    """The only sign that an MPEG file was cut, as it states no length."""
+    size = Path(path).stat().st_size
+    if container_format != "mpeg":
+        return container_format == "mpegts" and all(size % packet for packet in (188, 192, 204))
+    with Path(path).open("rb") as file:
+        file.seek(max(size - (1 << 17), 0))
+        _, _, pack = file.read().rpartition(b"\0\0\1\xba")
+    position = 0
+    while header := re.search(rb"\0\0\x01[\xbb-\xef](..)", pack[position:], re.DOTALL):
+        position += header.end() + int.from_bytes(header[1])
+    return position > len(pack)

@@ -105,9 +105,9 @@ def span(start: float | None, end: float | None) -> tuple[float, float]:
     return 0.0 if start is None or math.isnan(start) else start, math.inf if end is None or math.isnan(end) else end
 
 
-def check_span(path: File, start: float, end: float, duration: float) -> None:
+def check_span(path: File, start: float, end: float, duration: float, *, slack: float = 0.0) -> None:
     """Refuse a span that is not inside the recording, or is too long for one utterance."""
-    if start and start >= duration or duration + OVERRUN < end < math.inf:
+    if start and start >= duration + slack or duration + slack + OVERRUN < end < math.inf:
         raise UnusableMedia(
             f"{short_name(path)} lasts {duration:.2f} s, so the span lies past its end. Give start and end in seconds."
         )

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import sys
 import unicodedata
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from avlab import cache
+from avlab.corpus.demo import ensure_demo
 from avlab.corpus.files import File, kind, stamp
 from avlab.corpus.sheet import Sheet, as_text, column_name, read_sheet, replace_file
 from avlab.corpus.sound import sound_rate
@@ -22,7 +24,8 @@ from avlab.parallel import map_all
 BOX = ["roi_x", "roi_y", "roi_w", "roi_h"]
 NUMBERS = ["start", "end", *BOX]
 PATHS = ["audio", "visual"]
-COLUMNS = ["speaker", "text", "take", "session", *PATHS, "view", *NUMBERS]
+LABELS = ["speaker", "text", "take", "session"]
+COLUMNS = [*LABELS, *PATHS, "view", *NUMBERS]
 DERIVED = ["analysis_rate", "_keep_going"]
 
 HIGHEST_RATE = 22050  # Hz, as in Chelali and Djeradi
@@ -43,6 +46,7 @@ def load_corpus(path: File, *, keep_going: bool = False) -> pd.DataFrame:
     corpus, problems = read_manifest(path)
     if problems:
         raise BadRows([f"{where(corpus, line)}: {problem}" for line, problem in problems])
+    ensure_demo(Path(corpus.attrs["manifest"]), corpus)
     corpus = complete(corpus)
     return corpus.assign(_keep_going=True) if keep_going else corpus
 
@@ -130,8 +134,8 @@ def read_manifest(path: File, sheet: Sheet | None = None) -> tuple[pd.DataFrame,
     readers |= dict.fromkeys(NUMBERS, number) | dict.fromkeys(PATHS, partial(_path, folder=str(path.parent)))
     columns: dict[str, Any] = {}
     for name in dict.fromkeys(COLUMNS + [name for name in names if name and name not in DERIVED]):
-        place = names.index(name) if name in names else math.inf
-        cells = [row[place] if place < len(row) else "" for row in sheet.rows]  # type: ignore[call-overload]
+        place = names.index(name) if name in names else sys.maxsize
+        cells = [row[place] if place < len(row) else "" for row in sheet.rows]
         values, faults = {}, {}
         for cell in set(cells):
             try:

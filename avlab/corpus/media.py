@@ -67,7 +67,7 @@ def probe(path: File) -> Probe:
 
 
 def _duration(path: File, stream: Any) -> float:
-    if stream.duration and stream.container.format.name not in ("mp3", "aac", "avi", "matroska,webm"):
+    if stream.duration and stream.container.format.name not in ("mp3", "aac", "avi", "mpeg", "matroska,webm"):
         return float(stream.duration * stream.time_base)
     with container.opened(path) as file:  # the header does not tell, so go through the packets
         first, last = float("inf"), float("-inf")

@@ -132,12 +132,12 @@ def _middle(packets: Iterator[Any], tick: float, zero: float, start: float, end:
 
 
 def _decode(stream: Any, packets: Iterable[Any], zero: float) -> Iterator[tuple[float, Any]]:
-    tick, time, waiting = float(stream.time_base), 0.0, []
-    # AVI stores no presentation times, and FFmpeg numbers these codecs' frames in the order of storage.
-    renumber = stream.container.format.name == "avi" and stream.codec_context.name in ("h264", "hevc")
+    tick, time = float(stream.time_base), 0.0
+    waiting: list[int] = []
+    renumber = container.lacks_times(stream)  # then the frames that come out take the packets' times, in order
     for packet in chain(packets, [None]):
         if renumber and packet is not None:
-            heapq.heappush(waiting, packet.dts if packet.pts is None else packet.pts)
+            heapq.heappush(waiting, packet.pts)
         for frame in stream.codec_context.decode(packet):
             pts = heapq.heappop(waiting) if renumber else frame.pts
             time = time + 1 / float(stream.guessed_rate or FPS) if pts is None else pts * tick - zero
@@ -149,11 +149,12 @@ def _converter(stream: Any, first: Any, colour: bool) -> Callable[[Any], np.ndar
     from av.video.reformatter import VideoReformatter
 
     reformat = VideoReformatter().reformat
-    width = round(first.width * (stream.codec_context.sample_aspect_ratio or stream.sample_aspect_ratio or 1))
+    width = round(first.width * (stream.sample_aspect_ratio or 1))
     height = first.height
     check_size(stream.container.name, width, height)
     # The display matrix takes (x, y) to (ax + cy, bx + dy): a phone's quarter turns, and a front camera's mirror.
-    a, b, _, c, d = np.frombuffer(first.side_data["DISPLAYMATRIX"], np.int32)[:5] if first.rotation else (1, 0, 0, 0, 1)
+    matrix = first.side_data.get("DISPLAYMATRIX")
+    a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(matrix, np.int32)[:5]
     turned = abs(b) > abs(a)
     across, down = (c, b) if turned else (a, d)
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from avlab.corpus.files import KINDS, File, frame_files, kind
-from avlab.corpus.manifest import COLUMNS, DERIVED
+from avlab.corpus.manifest import COLUMNS, DERIVED, LABELS, NUMBERS, PATHS
 from avlab.corpus.pauses import speech_spans
 from avlab.errors import AvlabError, BadRows, UnusableMedia
 from avlab.parallel import map_all
@@ -63,7 +63,8 @@ def scan(
         examples = f"It holds, for example, {', '.join(list(entries)[:3])}" if entries else "It is empty"
         raise AvlabError(f"No recording in {folder.name} fits {' or '.join(given)}. {examples}.")
     used = {row[column] for row in rows for column in ("audio", "visual")}
-    corpus = pd.DataFrame(natsorted(rows, key=lambda row: [row.get(name, "") for name in COLUMNS[:6]]))
+    rows = natsorted(rows, key=lambda row: [*(row.get(name, "") for name in LABELS), row["audio"] or row["visual"]])
+    corpus = pd.DataFrame(rows)
     if split_on_silence:
         corpus = _split(corpus, pause)
     if split_on_silence or "take" not in corpus:
@@ -81,7 +82,7 @@ def _compile(pattern: str) -> re.Pattern[str]:
     parts, names = [], set()
     for token in re.findall(r"\{[^{}]*\}|\*\*[/\\]|.", body):
         name, _, form = token[1:-1].partition(":") if token.startswith("{") else ("", "", "")
-        if token[0] in "{}" and (not name.isidentifier() or name in COLUMNS[4:] + DERIVED):
+        if token[0] in "{}" and (not name.isidentifier() or name in [*PATHS, *NUMBERS, *DERIVED]):
             raise AvlabError(f"{token} cannot stand in a pattern. Use a label such as {{speaker}}, or * for any text.")
         if name:
             wanted = "[0-9]+" if re.fullmatch(r"\d*d", form) else form or "[^/]+?"

@@ -31,7 +31,7 @@ def read_sound(path: File, *, start: float | None = None, end: float | None = No
         raise UnusableMedia(f"{short_name(path)} has no sound in this span. Check the file, and start and end.")
     samples = _mono(channels)
     low, high = samples.min(), samples.max()
-    if not np.isfinite(high - low):
+    if not np.isfinite([low, high]).all():
         raise UnusableMedia(f"{short_name(path)} holds samples that are NaN or infinite. Export it again.")
     if low == high:
         raise UnusableMedia(f"{short_name(path)} is digital silence. Record it again, or remove the row.")
@@ -96,8 +96,10 @@ def _plain(path: File, file: Any, start: float, end: float) -> tuple[np.ndarray,
     with file:
         rate = _checked_rate(path, file.samplerate)
         # libsndfile reads a cut file without complaint, and only logs it. Sizes near 2³¹ or 2³² mean "unknown".
-        sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", file.extra_info)
-        if sizes and int(sizes[2]) + 8 < int(sizes[1]) < 0x7F000000 and end * rate > file.frames:
+        log = file.extra_info
+        sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log)
+        cut = int(sizes[2]) + 8 < int(sizes[1]) < 0x7F000000 if sizes else "lacks an end" in log and "Junk" in log
+        if cut and end * rate > file.frames:
             raise cut_short(path)
         check_span(path, start, end, file.frames / rate)
         first, last = round(start * rate), round(min(end * rate, file.frames))
