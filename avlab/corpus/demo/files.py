@@ -39,7 +39,7 @@ def demo_manifest(speakers: int = 10, texts: int = 28, takes: int = 6) -> pd.Dat
 
 def write_demo_manifest(path: str | Path, **sizes: int) -> Path:
     """Save ``demo_manifest(**sizes)``, never over a different file. Loading it generates the media beside it."""
-    path, content = Path(path), demo_manifest(**sizes).to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
+    path, content = Path(path), demo_manifest(**sizes).to_csv(index=False, lineterminator="\n").encode()
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         _write(path, content)
@@ -82,8 +82,8 @@ def ensure_demo(manifest: Path, frame: pd.DataFrame) -> None:
 
 @cache
 def _version() -> str:
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    return "avlab demo " + _digest(b"".join(sources) + inspect.getsource(simulate).encode())
+    makers: list = [script, voice, face, simulate, _wav, _mp4]
+    return "avlab demo " + _digest("".join(map(inspect.getsource, makers)).encode())
 
 
 def _digest(content: bytes) -> str:
