@@ -176,4 +176,6 @@ class ARTMAPClassifier(SpeakerClassifier):
         inputs = validate_data(self, X, dtype=FLOATS, reset=False)
         order = np.argsort(self.art_a_.links)
         starts = np.searchsorted(self.art_a_.links[order], np.arange(len(self.classes_)))
-        return np.vstack([np.maximum.reduceat(block[:, order], starts, axis=1) for block in self.art_a_.choices(inputs)])
+        return np.vstack(
+            [np.maximum.reduceat(block[:, order], starts, axis=1) for block in self.art_a_.choices(inputs)]
+        )

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
 from avlab.errors import AvlabError
+from avlab.frames import frame_table
 
 FLOATS = (np.float64, np.float32)  # either is kept, and anything else becomes the first
 
@@ -46,3 +47,21 @@ def check_counts(**counts: object) -> None:
     for name, count in counts.items():
         if not isinstance(count, Integral) or count < 1:
             raise AvlabError(f"{name} must be a whole number of at least 1, not {count!r}.")
+
+
+def utterances(X: np.ndarray, width: int | None = None) -> list[np.ndarray]:
+    """Each row's frames × coefficients as float32, with aligned streams side by side; ``width`` wide, if given."""
+    table = frame_table(X)
+    if any(len({len(frames) for frames in streams}) > 1 for streams in table):
+        raise AvlabError("The streams have different numbers of frames. Put Align() before this step.")
+    joined = [np.concatenate([np.asarray(frames) for frames in streams], axis=1, dtype=np.float32) for streams in table]
+    if not joined or not all(frames.size and np.isfinite(frames).all() for frames in joined):
+        raise AvlabError("Expected rows with at least one frame each, and no NaN or infinity.")
+    if any(frames.shape[1] != (width or joined[0].shape[1]) for frames in joined):
+        raise AvlabError("The rows have different numbers of coefficients. Use the same features for all of them.")
+    return joined
+
+
+def spread(length: int, most: int) -> np.ndarray:
+    """At most ``most`` evenly spread positions in a sequence."""
+    return np.linspace(0, length - 1, min(length, most)).astype(int)

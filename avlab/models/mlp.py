@@ -13,16 +13,22 @@ from avlab.errors import AvlabError
 from avlab.models.classifier import FLOATS, SpeakerClassifier, check_counts
 from avlab.models.scg import minimise
 
+INPUT_LENGTH = 4.0  # the training rows' root-mean-square length, once centred and scaled
+MANY_ROWS = 500  # from here on, arithmetic costs more than NumPy's calls, and float32 pays
 
 
 def logistic(x: np.ndarray) -> np.ndarray:
     """1 / (1 + exp(-x)), by way of tanh, which is quick and cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(0.5 * x)
+    y = 0.5 * x
+    np.tanh(y, out=y)
+    y += 1
+    y *= 0.5
+    return y
 
 
 # Each transfer function, and its derivative in terms of its output.
 ACTIVATIONS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], Callable[[np.ndarray], Any]]] = {
-    "logistic": (logistic, lambda y: y - y * y),
+    "logistic": (logistic, lambda y: (1 - y) * y),
     "tanh": (np.tanh, lambda y: 1 - y * y),
     "relu": (lambda x: np.maximum(x, 0), lambda y: y > 0),
     "linear": (lambda x: x, lambda y: 1.0),
@@ -46,11 +52,11 @@ def squared_error(
         first, second = weights[:split].reshape(-1, hidden), weights[split:].reshape(hidden + 1, -1)
         above[:-1] = units = transfer(first.T @ below)
         outputs = output_transfer(second.T @ above)
-        miss = outputs - wanted
-        output_blame = 2 * miss * output_slope(outputs)
-        hidden_blame = (second[:-1] @ output_blame) * slope(units)
-        error = float(np.vdot(miss, miss))
-        gradient = np.concatenate([below @ hidden_blame.T, above @ output_blame.T], axis=None)
+        blame = outputs - wanted
+        error = float(np.vdot(blame, blame))
+        blame *= output_slope(outputs)
+        hidden_blame = (second[:-1] @ blame) * slope(units)
+        gradient = 2 * np.concatenate([below @ hidden_blame.T, above @ blame.T], axis=None)
         if decay:
             return error + decay * float(weights @ weights), gradient + 2 * decay * weights
         return error, gradient
@@ -80,23 +86,28 @@ class Perceptron(BaseEstimator):
         check_counts(hidden=self.hidden, epochs=self.epochs)
         if self.activation not in ACTIVATIONS:
             raise AvlabError(f"activation must be one of {', '.join(ACTIVATIONS)}, not {self.activation!r}.")
+        if not self.decay >= 0:
+            raise AvlabError(f"decay must be 0 or more, not {self.decay}.")
         # One shift and one factor for all inputs keep the units out of saturation, whatever the features' unit.
         self.centre_ = X.mean(axis=0)
         centred = X - self.centre_
         # Every gradient of the first layer is a sum of training rows, so with fewer rows than inputs
         # the same training can run on the rows' few coordinates within their own span.
         inputs, mix = span(centred) if X.shape[1] > len(X) else (centred, None)
-        radius = float(np.linalg.norm(inputs)) / len(X) ** 0.5 or 1.0
+        gain = INPUT_LENGTH / (float(np.linalg.norm(inputs)) / len(X) ** 0.5 or 1.0)
+        # Small first weights leave little of the random start in the trained network; large second ones speed it up.
         random = check_random_state(self.random_state)
-        first = random.uniform(-1, 1, (inputs.shape[1] + 1, self.hidden)) * INIT
-        second = random.uniform(-1, 1, (self.hidden, targets.shape[1])) * INIT2 / self.hidden**0.5
-        objective = squared_error(
-            inputs.astype(np.float64) * (GAIN / radius), targets, self.hidden, self.activation, output, self.decay
-        )
-        start = np.concatenate([first, second, output_bias], axis=None)
-        weights, self.loss_curve_ = minimise(objective, start, epochs=self.epochs, goal=self.goal)
+        first = random.uniform(-0.05, 0.05, (inputs.shape[1] + 1, self.hidden))
+        second = random.uniform(-5, 5, (self.hidden, targets.shape[1])) / self.hidden**0.5
+        bias = output_bias - ACTIVATIONS[self.activation][0](first[-1]) @ second
+        # Møller's step for measuring curvature would vanish in float32's rounding, so there it is longer.
+        dtype, sigma = (np.float32, 5e-3) if X.dtype == np.float32 and len(X) >= MANY_ROWS else (np.float64, 5e-5)
+        scaled, targets = inputs.astype(dtype) * gain, targets.astype(dtype)
+        objective = squared_error(scaled, targets, self.hidden, self.activation, output, self.decay)
+        start = np.concatenate([first, second, bias], axis=None, dtype=dtype)
+        weights, self.loss_curve_ = minimise(objective, start, epochs=self.epochs, goal=self.goal, sigma=sigma)
         first, second = weights[: first.size].reshape(first.shape), weights[first.size :].reshape(self.hidden + 1, -1)
-        incoming = first[:-1] * (GAIN / radius)
+        incoming = first[:-1] * gain
         self.coefs_ = [incoming if mix is None else centred.T @ (mix @ incoming).astype(X.dtype), second[:-1]]
         self.intercepts_ = [first[-1], second[-1]]
         self.n_iter_ = len(self.loss_curve_) - 1
@@ -106,9 +117,6 @@ class Perceptron(BaseEstimator):
         centred = validate_data(self, X, dtype=np.float64, reset=False) - self.centre_
         units = ACTIVATIONS[self.activation][0](centred @ self.coefs_[0] + self.intercepts_[0])
         return units @ self.coefs_[1] + self.intercepts_[1]
-
-
-GAIN, INIT, INIT2 = 4.0, 0.05, 5.0
 
 
 class MLP(Perceptron, SpeakerClassifier):
