@@ -45,13 +45,21 @@ def fetch_models(folder: Path) -> list[Path]:
             for name, (_, digest) in MODELS.items()
         ]
     except (OSError, ValueError) as error:  # pooch reports a wrong sum as a ValueError
-        cause = "a download had the wrong SHA-256 sum" if type(error) is ValueError else type(error).__name__
+        cause = _cause(error)
         files = " and ".join(f"{name} ({address})" for name, address in addresses.items())
         raise AvlabError(
             f"Finding a face needs two model files, which could not be downloaded into {folder} ({cause}). "
             f"Put {files} there, or name another folder in AVLAB_MODELS. "
             "Or draw mouth boxes with the ROI cropper in notebook 01, which needs no model."
         ) from error
+
+
+def _cause(error: Exception) -> str:
+    from requests import HTTPError, RequestException
+
+    if isinstance(error, RequestException) and not isinstance(error, HTTPError):
+        return "the connection failed"  # its own words run to several lines
+    return "a download had the wrong SHA-256 sum" if type(error) is ValueError else str(error)
 
 
 def face_networks() -> list[Network]:

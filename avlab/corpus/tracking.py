@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from avlab.corpus.face_models import face_networks
-from avlab.corpus.media import read_frames
+from avlab.corpus.media import read_frames, short_name
 from avlab.errors import AvlabError, UnusableMedia
 from avlab.lips import deformable, mesh
 from avlab.lips.normalise import bridge, from_pixels, opencv, similarity, steady, to_pixels, warp
@@ -73,9 +73,9 @@ class LipTrack:
             raise AvlabError(f"The region must be 'mouth' or 'face', not {region!r}.")
         poses = self.mouth if region == "mouth" else self.face
         if poses is None:
-            raise UnusableMedia("The whole face needs view=face and no mouth box. Use the mouth region instead.")
+            raise UnusableMedia("the whole face needs view=face and no mouth box. Use the mouth region instead.")
         if not self.seen[frame]:
-            raise UnusableMedia(f"No face is seen at {self.times[frame]:.2f} s. Choose another frame.")
+            raise UnusableMedia(f"no face is seen at {self.times[frame]:.2f} s. Choose another frame.")
         return poses[frame]
 
 
@@ -104,9 +104,9 @@ def track_lips(
     try:
         return follow(frames, view=view, box=box)
     except UnusableMedia as error:
-        if Path(path).name in str(error):
+        if short_name(path) in str(error):
             raise
-        raise type(error)(f"{path}: {error}") from None
+        raise UnusableMedia(f"{short_name(path)}: {error}") from None
 
 
 def follow(frames: TimedFrames, *, view: str = "face", box: Box | None = None) -> LipTrack:
@@ -115,7 +115,7 @@ def follow(frames: TimedFrames, *, view: str = "face", box: Box | None = None) -
 
 
 def crop(image: np.ndarray, track: LipTrack, frame_index: int, region: str = "mouth") -> np.ndarray:
-    """The aligned ``"mouth"`` (120 × 160) or ``"face"`` (112 × 96) in one of a track's ``seen`` frames, as uint8 grey."""
+    """The aligned ``"mouth"`` (120 × 160) or ``"face"`` (112 × 96) in a ``seen`` frame, as uint8 grey."""
     return _grey(warp(image, track.pose(frame_index, region), MOUTH_SHAPE if region == "mouth" else FACE_SHAPE))
 
 
@@ -130,20 +130,20 @@ def crop_box(image: np.ndarray, box: Box | None = None) -> np.ndarray:
 
 def _follow_face(frames: TimedFrames) -> LipTrack:
     follower = mesh.FaceFollower(*face_networks())
-    kept = mesh.OUTER + mesh.INNER + mesh.EYES
-    seconds, points, heads = [], [], []
+    seconds, found = [], []
     for time, image in frames:
-        landmarks, size = follower(image), (image.shape[1], image.shape[0])
         seconds.append(time)
-        points.append(np.full((len(kept), 2), np.nan) if landmarks is None else landmarks[kept, :2])
-        heads.append(np.full((2, 3), np.nan) if landmarks is None else mesh.head_pose(landmarks))
+        found.append(follower(image))
+        size = image.shape[1], image.shape[0]
     if follower.window is None:
         raise UnusableMedia(
-            "No face was found. If the picture shows only the mouth, set view to mouth; or draw a box with the ROI cropper."
+            "no face was found. Draw a box with the ROI cropper or, if only the mouth is shown, set view to mouth."
         )
     times = np.array(seconds, dtype=float)
-    outer, inner, eyes = np.split(bridge(np.array(points), times, longest=LONGEST_LOSS), [20, 40], axis=1)
-    head = steady(bridge(np.array(heads), times, longest=LONGEST_LOSS), times, seconds=JITTER)
+    landmarks = bridge(np.array(found), times, longest=LONGEST_LOSS)
+    head = steady(mesh.head_poses(landmarks[:, 40:]), times, seconds=JITTER)
+    outer, inner = landmarks[:, :20, :2], landmarks[:, 20:40, :2]
+    eyes = landmarks[:, np.isin(mesh.KEPT, mesh.LEFT[:2] + mesh.RIGHT[:2]), :2]
     mouth = _around(outer[:, [0, 10]], head, times)
     face = _around(eyes, head, times, width=1.7, lower=0.25)
     return LipTrack(times, outer, inner, size, mouth, face)
@@ -165,13 +165,13 @@ def _follow_mouth(frames: TimedFrames, box: Box | None) -> LipTrack:
         boxes.append(area)
         pictures.append(_resized(image, area, shape))
     if shape is None:
-        raise UnusableMedia("There are no pictures in which to follow the lips.")
+        raise UnusableMedia("there are no pictures in which to follow the lips.")
     times, areas = np.array(seconds, dtype=float), np.array(boxes)
     contours = (
         deformable.fit_contours(np.array(pictures), times) / shape[::-1] * areas[:, None, 2:] + areas[:, None, :2]
     )
     if np.isnan(contours).all():
-        raise UnusableMedia("No lips were found: the mouth area is blank. Check the view and the box.")
+        raise UnusableMedia("no lips were found: the mouth area is blank. Check the view and the box.")
     contours = bridge(contours, times, longest=LONGEST_LOSS)
     left, right = steady(contours[:, [0, 10]], times, seconds=DRIFT).swapaxes(0, 1)
     mouth = similarity((left + right) / 2, areas[:, 2], np.arctan2(*(right - left).T[::-1]))
@@ -185,7 +185,7 @@ def _whole_pixels(image: np.ndarray, box: Box | None) -> tuple[int, int, int, in
     x, y, width, height = box
     if not (min(x, y) >= -0.5 and min(width, height) >= 1 and x + width < columns + 0.5 and y + height < rows + 0.5):
         raise UnusableMedia(
-            f"The mouth box (x {x:g}, y {y:g}, width {width:g}, height {height:g}) is empty or reaches outside "
+            f"the mouth box (x {x:g}, y {y:g}, width {width:g}, height {height:g}) is empty or reaches outside "
             f"the {columns} × {rows} picture. Draw it again with the ROI cropper."
         )
     left, top, right, bottom = (int(edge + 0.5) for edge in (x, y, x + width, y + height))

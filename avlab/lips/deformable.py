@@ -16,7 +16,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from avlab.lips.corners import MOUTH_WIDTH, expected, find_corners, moving_valley, prior, sample, valley_depth
-from avlab.lips.normalise import opencv, similarity, to_pixels, warp
+from avlab.lips.normalise import opencv, similarity, steady, to_pixels, warp
 
 WIDTH = 96  # columns of the pictures that are worth passing in
 SIDE = 64  # columns of the pictures that are searched
@@ -43,7 +43,7 @@ def fit_contours(pictures: np.ndarray, times: np.ndarray) -> np.ndarray:
         grey = _close_up(pictures[block], pose, SIDE)
         valleys = valley_depth(grey) * _inside(pose, pictures.shape[2])
         corners = find_corners(valleys, np.full(2, SIDE / 2), times[block], doubt=4)
-        contours[block] = to_pixels(lip_shape(corners, margins(grey, corners)) / SIDE - 0.5, pose)
+        contours[block] = to_pixels(lip_shape(corners, margins(grey, corners, times[block])) / SIDE - 0.5, pose)
     return contours
 
 
@@ -60,7 +60,7 @@ def lip_shape(corners: np.ndarray, heights: np.ndarray) -> np.ndarray:
     return points
 
 
-def margins(grey: np.ndarray, corners: np.ndarray) -> np.ndarray:
+def margins(grey: np.ndarray, corners: np.ndarray, times: np.ndarray) -> np.ndarray:
     """Frames × 4: the heights of the upper lip's outer and inner margins, then the lower's inner and outer."""
     cv2, along = opencv(), np.linspace(-0.6, 0.6, 11)
     chord = _chord(corners, along)[:, None]
@@ -77,10 +77,13 @@ def margins(grey: np.ndarray, corners: np.ndarray) -> np.ndarray:
 
     edges = edges / (np.abs(edges) + 0.3)  # so that a lip's faint edges count beside the teeth's strong ones
     level = corners[..., 1].mean(axis=1)
+    # The upper lip hardly moves on the head, so it starts level throughout, at the highest edge that is often seen.
+    sway = level - steady(level, times, seconds=0.3)
+    top = np.quantile(top + sway, 0.2) - sway
     upper, lower = follow_layer(edges, top, UPPER_BAND, level), follow_layer(edges, bottom, LOWER_BAND, level)
 
     # Layers give motion only. They are pinned to the dark gap in the frames where they are closest.
-    closest = lower - upper <= np.quantile(lower - upper, 0.2)
+    closest = lower - upper <= np.quantile(lower - upper, 0.1)
     half_gap = max(np.median((bottom - darkest)[closest]) - SHUT_LINE / 2, 0)
     upper = upper + np.median((darkest - upper)[closest]) - half_gap
     lower = lower + np.median((darkest - lower)[closest]) + half_gap

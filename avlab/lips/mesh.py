@@ -17,15 +17,16 @@ Network = Callable[[np.ndarray], list[np.ndarray]]
 # Each ring starts at the corner on the picture's left and runs over the top.
 OUTER = [61, 185, 40, 39, 37, 0, 267, 269, 270, 409, 291, 375, 321, 405, 314, 17, 84, 181, 91, 146]
 INNER = [78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 324, 318, 402, 317, 14, 87, 178, 88, 95]
-EYES = [33, 133, 263, 362]
 # Landmarks that speech does not move: eye corners and temples on either side, the forehead, the nose's base.
 LEFT, RIGHT = [33, 133, 127, 162], [263, 362, 356, 389]
-FOREHEAD, NOSE = [9, 151, 108, 337], [2, 97, 326, 98, 327]
+FOREHEAD, NOSE = [9, 151, 108, 337], [97, 326, 98, 327]
+KEPT = np.array(OUTER + INNER + LEFT + RIGHT + FOREHEAD + NOSE)
 
 DETECTOR_SIDE, MESH_SIDE = 128, 192
 MARGIN = 1.5  # the mesh expects a window this many times the face's size
 SMALLEST_TILE = 200  # pixels; faces found only in smaller tiles have lips of a few pixels
-SEARCH_EVERY = 10  # frames between looks for a second face or, while there is none, searches of every tile
+SEARCH_EVERY = 6  # frames between searches of every tile, while there is no face
+GLANCE_EVERY = 25  # frames between looks for a second face
 ANCHORS = np.array(
     [
         ((column + 0.5) / cells - 0.5, (row + 0.5) / cells - 0.5)
@@ -61,26 +62,26 @@ def fit_mesh(mesh: Network, image: np.ndarray, window: np.ndarray) -> np.ndarray
     landmarks, logit = mesh(_look(image, window, MESH_SIDE))
     if logit.item() < 0:
         return None
-    points = landmarks.reshape(-1, 3) / MESH_SIDE
-    return np.column_stack([to_pixels(points[:, :2] - 0.5, window), points[:, 2] * _side(window)])
+    points = landmarks.reshape(-1, 3).T / MESH_SIDE
+    return np.vstack([window[:, :2] @ (points[:2] - 0.5) + window[:, 2:], points[2] * _side(window)]).T
 
 
-def head_pose(landmarks: np.ndarray) -> np.ndarray:
-    """The pose of the face's plane, from landmarks (468 × 3) that speech does not move.
+def head_poses(rigid: np.ndarray) -> np.ndarray:
+    """Poses of the face's plane, from the `LEFT`, `RIGHT`, `FOREHEAD` and `NOSE` landmarks (frames × 16 × 3).
 
-    The origin is the base of the nose, and the unit is the width of a mouth box, about 8 cm on an adult.
+    The origin is the base of the nose, and the unit is a little under twice a usual mouth's width.
     The axes are found in three dimensions, so a turned or nodding head foreshortens them as it does the lips.
     """
-    left, right, forehead, nose = (landmarks[part].sum(axis=0) / len(part) for part in (LEFT, RIGHT, FOREHEAD, NOSE))
+    left, right, forehead, nose = rigid.reshape(-1, 4, 4, 3).mean(axis=2).swapaxes(0, 1)
     across, down = right - left, nose - forehead
-    down -= across * (down @ across) / (across @ across)
-    width, height = np.sqrt(across @ across), np.sqrt(down @ down)
-    unit = (width + height) / 2
-    return np.array([across * unit / width, down * unit / height, nose]).T[:2]
+    down -= across * (np.vecdot(down, across) / np.vecdot(across, across))[:, None]
+    axes = np.stack([across, down], axis=2)
+    lengths = np.linalg.norm(axes, axis=1, keepdims=True)
+    return np.dstack([axes / lengths * lengths.mean(axis=2, keepdims=True), nose])[:, :2]
 
 
 class FaceFollower:
-    """Called with each picture of a clip in turn, returns one face's landmarks (468 × 3), or None.
+    """Called with each picture of a clip in turn, returns one face's `KEPT` landmarks, or NaN.
 
     It starts on the largest face. The mesh then follows by itself, and the detector finds the face if it is lost.
     """
@@ -91,29 +92,28 @@ class FaceFollower:
         self.frames = self.frames_lost = 0
         self.alone = True
 
-    def __call__(self, image: np.ndarray) -> np.ndarray | None:
+    def __call__(self, image: np.ndarray) -> np.ndarray:
         landmarks = None if self.window is None else self._fit(image, self.window, settled=not self.frames_lost)
         if landmarks is None:
             landmarks = self._search(image)
-        elif self.alone and self.frames % SEARCH_EVERY == 0:
+        elif self.alone and self.frames % GLANCE_EVERY == 0:
             faces = self._faces(image, next(_tilings(*image.shape[:2], thorough=False)))
             self.alone = all(_same_place(face, _window(landmarks)) for face in faces)
         self.frames += 1
         self.frames_lost = self.frames_lost + 1 if landmarks is None else 0
-        if landmarks is not None:
-            self.window = _window(landmarks)
-        return landmarks
+        return np.full((len(KEPT), 3), np.nan) if landmarks is None else landmarks[KEPT]
 
     def _fit(self, image: np.ndarray, window: np.ndarray, *, settled: bool) -> np.ndarray | None:
         """The mesh is accurate only on a well-centred face, so look again after a detection or a jump."""
         for _ in range(3):
             landmarks = fit_mesh(self.mesh, image, window)
             if landmarks is None:
-                break
+                return None
             previous, window = window, _window(landmarks)
             if settled and np.abs(window - previous).max() < 0.05 * _side(window):
                 break
             settled = True
+        self.window = window
         return landmarks
 
     def _search(self, image: np.ndarray) -> np.ndarray | None:
@@ -169,18 +169,18 @@ def _look(image: np.ndarray, window: np.ndarray, side: int) -> np.ndarray:
 def _window(landmarks: np.ndarray) -> np.ndarray:
     """The square around a face, level with its eyes."""
     angle = _tilt(landmarks[LEFT[0]], landmarks[RIGHT[0]])
-    turn = similarity((0, 0), 1, angle)[:, :2]
+    turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
     level = turn.T @ landmarks[:, :2].T
     low, high = level.min(axis=1), level.max(axis=1)
     return similarity(turn @ (low + high) / 2, MARGIN * (high - low).max(), angle)
 
 
 def _tilt(left: np.ndarray, right: np.ndarray) -> float:
-    return np.arctan2(right[1] - left[1], right[0] - left[0])
+    return math.atan2(right[1] - left[1], right[0] - left[0])
 
 
 def _side(window: np.ndarray) -> float:
-    return np.hypot(window[0, 0], window[1, 0])
+    return math.hypot(window[0, 0], window[1, 0])
 
 
 def _same_place(window: np.ndarray, other: np.ndarray) -> bool:

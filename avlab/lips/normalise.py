@@ -20,7 +20,7 @@ def opencv() -> ModuleType:
     return cv2
 
 
-def similarity(origin: ArrayLike, unit: ArrayLike, angle: ArrayLike = 0.0) -> np.ndarray:
+def similarity(origin: ArrayLike, unit: float | np.ndarray, angle: float | np.ndarray = 0.0) -> np.ndarray:
     """Poses (... × 2 × 3) with ``unit`` pixels to the unit, turned clockwise by ``angle`` radians.
 
     >>> to_pixels(np.array([[1.0, 0.0]]), similarity([10, 20], 5, np.pi / 2)).round().tolist()

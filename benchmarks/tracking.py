@@ -1,0 +1,90 @@
+"""Face video to lip features, against OpenCV and MediaPipe frame by frame; and the deformable contours' speed.
+
+MediaPipe pins old dependencies, so it is installed into ``.venv-mediapipe`` and run as a subprocess. Both sides
+use the same two models and report CPU time with decoding, and without imports or model loading.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+import venv
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from avlab.corpus.media import read_frames
+from avlab.corpus.tracking import crop, follow, track_lips
+from avlab.dsp.images import dct
+from avlab.lips.mesh import INNER, OUTER
+from benchmarks.timing import Row, best_time, peak_megabytes
+
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("AVLAB_TEST_DATA", ROOT.parent / "shared" / "data"))
+REPEATS = 3
+
+
+def rows() -> Iterator[Row]:
+    if (DATA / "models").is_dir():
+        os.environ.setdefault("AVLAB_MODELS", str(DATA / "models"))
+    grid = sorted((DATA / "grid").glob("*.mpg"))
+    with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
+        folder = Path(name)
+        yield _race("Face video to lip contours, 10 GRID clips", grid, folder, crops=False)
+        yield _race("Face video to contours and mouth DCT, 10 GRID clips", grid, folder, crops=True)
+        yield _race("Face video to lip contours, 3 s of 1080p H.264", [_enlarged(grid[0], folder)], folder, crops=False)
+
+        mouths = [list(read_frames(path)) for path in sorted((DATA / "avletters" / "Lips").glob("A*.mat"))]
+        seconds, frames = best_time(lambda: [follow(clip, view="mouth") for clip in mouths], 3), sum(map(len, mouths))
+        work = f"Deformable contours, {frames} decoded AVLetters frames"
+        yield Row(work, seconds, target=0.0005 * frames, note=f"{1000 * seconds / frames:.2f} ms a frame")
+
+
+def _race(work: str, videos: list[Path], folder: Path, *, crops: bool) -> Row:
+    def ours() -> np.ndarray:
+        contours = []
+        for video in videos:
+            track = track_lips(video)
+            track.normalised()
+            contours.append(track.outer)
+            if crops:  # steady crops need the whole track first, so the video is decoded twice
+                dct(np.array([crop(image, track, index) for index, (_, image) in enumerate(read_frames(video))]))
+        return np.concatenate(contours)
+
+    output = folder / "peer.npz"
+    job = {"videos": list(map(str, videos)), "landmarks": OUTER + INNER, "crops": crops, "repeats": REPEATS}
+    command = [_peer_python(), ROOT / "benchmarks" / "mediapipe_peer.py", json.dumps(job | {"output": str(output)})]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert finished.returncode == 0, finished.stderr
+    with np.load(output) as peer:
+        theirs, peer_seconds = peer["contours"][:, :20], float(peer["seconds"])
+
+    widths = np.linalg.norm(theirs[:, 10] - theirs[:, 0], axis=1, keepdims=True)
+    apart = np.nanmedian(np.linalg.norm(ours() - theirs, axis=2) / widths)
+    assert apart < 0.03, f"The contours lie {apart:.1%} of the mouth's width from MediaPipe's."
+    seconds, note = best_time(ours, REPEATS), f"points lie a median {apart:.1%} of mouth width apart"
+    return Row(work, seconds, "OpenCV + MediaPipe 0.10.14", peer_seconds, 2, peak_megabytes(ours), note=note)
+
+
+def _peer_python() -> Path:
+    folder = ROOT / ".venv-mediapipe"
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if not python.exists():
+        venv.create(folder, with_pip=True)
+    if not any(folder.glob("**/site-packages/mediapipe-0.10.14.dist-info")):
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "mediapipe==0.10.14"], check=True)
+    return python
+
+
+def _enlarged(video: Path, folder: Path) -> Path:
+    path = folder / "large.mp4"
+    with av.open(path, "w") as file:
+        stream = file.add_stream("libx264", rate=25, width=1920, height=1080, options={"preset": "veryfast"})
+        for _, image in read_frames(video, colour=True):
+            wide = np.pad(image, ((0, 0), (76, 76), (0, 0)), mode="edge")  # 16:9, so that the face keeps its shape
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(wide, "rgb24")))
+        file.mux(stream.encode())
+    return path
