@@ -13,7 +13,7 @@ from avlab.errors import AvlabError
 from avlab.models.classifier import FLOATS, SpeakerClassifier, check_counts
 from avlab.models.scg import minimise
 
-INPUT_LENGTH = 4.0  # the training rows' root-mean-square length, once centred and scaled
+INPUT_LENGTH = 2.0  # the training rows' root-mean-square length, once centred and scaled
 MANY_ROWS = 500  # from here on, arithmetic costs more than NumPy's calls, and float32 pays
 
 
@@ -64,12 +64,11 @@ def squared_error(
     return objective
 
 
-def span(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' coordinates in an orthonormal basis of their span, and ``mix``: that basis is ``inputs.T @ mix``."""
-    values, vectors = np.linalg.eigh((inputs @ inputs.T).astype(np.float64))
-    kept = values > values[-1] * np.finfo(inputs.dtype).eps
-    lengths = np.sqrt(values[kept])
-    return vectors[:, kept] * lengths, vectors[:, kept] / lengths
+def span(inputs: np.ndarray) -> np.ndarray:
+    """The rows' coordinates in an orthonormal basis of their own span: rows × rows, with the same dot products."""
+    products = (inputs @ inputs.T).astype(np.float64)
+    rounding = 10 * np.finfo(inputs.dtype).eps * (products.trace() or 1)  # centred rows are never independent
+    return np.linalg.cholesky(products + rounding * np.eye(len(inputs)))
 
 
 class Perceptron(BaseEstimator):
@@ -93,12 +92,14 @@ class Perceptron(BaseEstimator):
         centred = X - self.centre_
         # Every gradient of the first layer is a sum of training rows, so with fewer rows than inputs
         # the same training can run on the rows' few coordinates within their own span.
-        inputs, mix = span(centred) if X.shape[1] > len(X) else (centred, None)
+        inputs = span(centred) if X.shape[1] > len(X) else centred
         gain = INPUT_LENGTH / (float(np.linalg.norm(inputs)) / len(X) ** 0.5 or 1.0)
-        # Small first weights leave little of the random start in the trained network; large second ones speed it up.
+        # Small first weights leave little of the random start in the trained network. Large, orthogonal second
+        # weights give each output its own direction among the hidden units, which shortens training.
         random = check_random_state(self.random_state)
-        first = random.uniform(-0.05, 0.05, (inputs.shape[1] + 1, self.hidden))
-        second = random.uniform(-5, 5, (self.hidden, targets.shape[1])) / self.hidden**0.5
+        first = random.uniform(-0.02, 0.02, (inputs.shape[1] + 1, self.hidden))
+        left, _, right = np.linalg.svd(random.standard_normal((self.hidden, targets.shape[1])), full_matrices=False)
+        second = 8 * left @ right
         bias = output_bias - ACTIVATIONS[self.activation][0](first[-1]) @ second
         # Møller's step for measuring curvature would vanish in float32's rounding, so there it is longer.
         dtype, sigma = (np.float32, 5e-3) if X.dtype == np.float32 and len(X) >= MANY_ROWS else (np.float64, 5e-5)
@@ -108,7 +109,9 @@ class Perceptron(BaseEstimator):
         weights, self.loss_curve_ = minimise(objective, start, epochs=self.epochs, goal=self.goal, sigma=sigma)
         first, second = weights[: first.size].reshape(first.shape), weights[first.size :].reshape(self.hidden + 1, -1)
         incoming = first[:-1] * gain
-        self.coefs_ = [incoming if mix is None else centred.T @ (mix @ incoming).astype(X.dtype), second[:-1]]
+        if inputs is not centred:
+            incoming = centred.T @ np.linalg.solve(inputs.T, incoming).astype(X.dtype)
+        self.coefs_ = [incoming, second[:-1]]
         self.intercepts_ = [first[-1], second[-1]]
         self.n_iter_ = len(self.loss_curve_) - 1
 
