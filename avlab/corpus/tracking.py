@@ -73,9 +73,9 @@ class LipTrack:
             raise AvlabError(f"The region must be 'mouth' or 'face', not {region!r}.")
         poses = self.mouth if region == "mouth" else self.face
         if poses is None:
-            raise UnusableMedia("the whole face needs view=face and no mouth box. Use the mouth region instead.")
+            raise UnusableMedia("The whole face needs view=face and no mouth box. Use the mouth region instead.")
         if not self.seen[frame]:
-            raise UnusableMedia(f"no face is seen at {self.times[frame]:.2f} s. Choose another frame.")
+            raise UnusableMedia(f"No face is seen at {self.times[frame]:.2f} s. Choose another frame.")
         return poses[frame]
 
 
@@ -137,7 +137,7 @@ def _follow_face(frames: TimedFrames) -> LipTrack:
         size = image.shape[1], image.shape[0]
     if follower.window is None:
         raise UnusableMedia(
-            "no face was found. Draw a box with the ROI cropper or, if only the mouth is shown, set view to mouth."
+            "No face was found. Draw a box with the ROI cropper or, if only the mouth is shown, set view to mouth."
         )
     times = np.array(seconds, dtype=float)
     landmarks = bridge(np.array(found), times, longest=LONGEST_LOSS)
@@ -165,13 +165,13 @@ def _follow_mouth(frames: TimedFrames, box: Box | None) -> LipTrack:
         boxes.append(area)
         pictures.append(_resized(image, area, shape))
     if shape is None:
-        raise UnusableMedia("there are no pictures in which to follow the lips.")
+        raise UnusableMedia("There are no pictures in which to follow the lips.")
     times, areas = np.array(seconds, dtype=float), np.array(boxes)
     contours = (
         deformable.fit_contours(np.array(pictures), times) / shape[::-1] * areas[:, None, 2:] + areas[:, None, :2]
     )
     if np.isnan(contours).all():
-        raise UnusableMedia("no lips were found: the mouth area is blank. Check the view and the box.")
+        raise UnusableMedia("No lips were found: the mouth area is blank. Check the view and the box.")
     contours = bridge(contours, times, longest=LONGEST_LOSS)
     left, right = steady(contours[:, [0, 10]], times, seconds=DRIFT).swapaxes(0, 1)
     mouth = similarity((left + right) / 2, areas[:, 2], np.arctan2(*(right - left).T[::-1]))
@@ -185,7 +185,7 @@ def _whole_pixels(image: np.ndarray, box: Box | None) -> tuple[int, int, int, in
     x, y, width, height = box
     if not (min(x, y) >= -0.5 and min(width, height) >= 1 and x + width < columns + 0.5 and y + height < rows + 0.5):
         raise UnusableMedia(
-            f"the mouth box (x {x:g}, y {y:g}, width {width:g}, height {height:g}) is empty or reaches outside "
+            f"The mouth box (x {x:g}, y {y:g}, width {width:g}, height {height:g}) is empty or reaches outside "
             f"the {columns} × {rows} picture. Draw it again with the ROI cropper."
         )
     left, top, right, bottom = (int(edge + 0.5) for edge in (x, y, x + width, y + height))

@@ -130,7 +130,7 @@ def test_it_stays_on_one_of_two_faces_even_while_that_is_hidden(talker, bystande
     assert np.flatnonzero(~track.seen).tolist() == list(range(30, 42))
     assert np.nanmax(track.outer[..., 0]) < 360
     assert np.isnan(track.normalised()[~track.seen]).all()
-    with pytest.raises(UnusableMedia, match="no face is seen at 1.40 s"):
+    with pytest.raises(UnusableMedia, match="No face is seen at 1.40 s"):
         crop(blank, track, 35)
 
 
@@ -143,10 +143,10 @@ def test_a_lone_face_is_found_again_elsewhere_and_a_short_loss_is_bridged(talker
 
 
 def test_a_clip_with_no_face_is_reported_by_name(data, studio):
-    with pytest.raises(UnusableMedia, match="wall.mp4.*no face"):
+    with pytest.raises(UnusableMedia, match="wall.mp4.*No face"):
         track_lips(studio.video("wall.mp4", sound=None))
     noise = np.random.default_rng(0).integers(0, 256, (3, 720, 1280), dtype=np.uint8)
-    with pytest.raises(UnusableMedia, match="no face"):
+    with pytest.raises(UnusableMedia, match="No face"):
         follow(timed(noise))
 
 
