@@ -1,6 +1,7 @@
 """Spoil sound and pictures in a stated, repeatable way. Rows carry the recipe, and only the media reader follows it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -69,6 +70,11 @@ def degrade(rows: pd.DataFrame, **settings: Any) -> pd.DataFrame:
     before = rows["_degradation"].tolist() if "_degradation" in rows else [CLEAN] * len(rows)
     after = {old: replace(old if isinstance(old, Degradation) else CLEAN, **settings) for old in set(before)}
     return rows.assign(_degradation=[after[old] for old in before])
+
+
+def spoilt_copies(rows: pd.DataFrame, copies: Sequence[dict[str, Any]]) -> list[pd.DataFrame]:
+    """A copy of training rows for each of these settings. Their seeds are negative, unlike that of any test."""
+    return [degrade(rows, **{"seed": -n, "clean_track": True, **settings}) for n, settings in enumerate(copies, 1)]
 
 
 def add_noise(samples: np.ndarray, rate: int, degradation: Degradation, random: np.random.Generator) -> np.ndarray:

@@ -10,7 +10,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from avlab.corpus.degradation import degrade
+from avlab.corpus.degradation import spoilt_copies
 from avlab.errors import AvlabError
 from avlab.frames import frame_table
 from avlab.models.classifier import SpeakerClassifier
@@ -104,20 +104,23 @@ class Augmented(SpeakerClassifier):
     """Train on the rows and on spoilt copies of them, each given as settings of ``Degradation``.
 
     The copies are made here, after any split, so that no copy of a test row can train. Their seeds are negative, and a
-    test's seed is not, so that the two never share a draw of noise.
+    test's seed is not, so that the two never share a draw of noise. A copy has at most ``most_rows`` rows.
     """
 
-    def __init__(self, estimator: Any, copies: Sequence[dict[str, Any]] = ({"snr": 10},)) -> None:
+    def __init__(
+        self, estimator: Any, copies: Sequence[dict[str, Any]] = ({"snr": 10},), most_rows: int = 4000
+    ) -> None:
         self.estimator = estimator
         self.copies = copies
+        self.most_rows = most_rows
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         rows, labels = [X], [np.asarray(y)]
-        for number, settings in enumerate(self.copies, start=1):
-            copy = degrade(X, **{"seed": -number, "clean_track": True, **settings})
+        some = np.sort(np.random.default_rng(0).permutation(len(X))[: self.most_rows])
+        for copy in spoilt_copies(X.iloc[some], self.copies):
             kept = usable(self.estimator, copy, optional=True)  # ready features, for one, cannot be spoilt
             rows.append(copy[kept])
-            labels.append(labels[0][kept])
+            labels.append(labels[0][some[kept]])
         self.estimator_ = clone(self.estimator).fit(pd.concat(rows), np.concatenate(labels))
         self.classes_ = np.unique(y)
         return self

@@ -1,0 +1,85 @@
+"""Descriptions of grey pictures that change little with the lighting, and measures of how clear a picture is."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from avlab.dsp.images import cosine_basis
+
+DIRECTIONS = 8
+TINY = 1e-6
+
+
+@lru_cache(maxsize=32)
+def _cells(size: int, count: int) -> np.ndarray:
+    """``count`` × ``size`` weights: overlapping triangles, so that a small shift changes a cell's mean little."""
+    places = (np.arange(size) + 0.5) * count / size - 0.5
+    weights = np.maximum(1 - abs(places - np.arange(count)[:, None]), 0)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def pool(images: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Smooth and shrink ... × rows × columns to ... × ``shape``, as float32.
+
+    >>> pool(np.full((6, 8), 3), (1, 2)).round(3).tolist()
+    [[3.0, 3.0]]
+    """
+    rows, columns = images.shape[-2:]
+    return _cells(rows, shape[0]) @ images.astype(np.float32, copy=False) @ _cells(columns, shape[1]).T
+
+
+def gradient_histograms(images: np.ndarray, *, cell: int = 4) -> np.ndarray:
+    """Images × values: how much edge runs in each of 8 directions, in each square of ``cell`` pixels.
+
+    Each cell is divided by the contrast around it, which removes the light's strength and most of its unevenness
+    (Dalal and Triggs, CVPR 2005).
+
+    >>> gradient_histograms(np.eye(16)[None]).shape
+    (1, 128)
+    """
+    down, across = np.gradient(images.astype(np.float32, copy=False), axis=(1, 2))
+    angles = np.arange(DIRECTIONS, dtype=np.float32)[:, None, None] * (2 * np.pi / DIRECTIONS)
+    along = np.cos(angles) * across[:, None] + np.sin(angles) * down[:, None]
+    # An edge counts in the directions that lie within 45 degrees of its own.
+    votes = np.maximum(along - np.sqrt((down**2 + across**2) / 2)[:, None], 0)
+    rows, columns = (max(size // cell, 1) for size in images.shape[1:])
+    histograms = pool(votes, (rows, columns))
+    contrast = histograms.sum(axis=1, keepdims=True)
+    floor = 0.5 * contrast.mean(axis=(2, 3), keepdims=True) + TINY  # or flat skin would show only its grain
+    return np.sqrt(histograms / (contrast + floor)).reshape(len(images), -1)
+
+
+def motion_map(images: np.ndarray, times: np.ndarray, *, cell: int = 4) -> np.ndarray:
+    """Where a video moves: each cell's share of the vertical and of the horizontal motion, whatever its order in time.
+
+    A cell's speed along an axis is the least-squares solution of gradient × speed = -change (Lucas and Kanade, 1981).
+
+    >>> motion_map(np.ones((3, 8, 8)), np.arange(3)).tolist()
+    [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+    """
+    images = images - images.mean(axis=(1, 2), keepdims=True)
+    images = images / (images.std(axis=(1, 2), keepdims=True) + TINY)  # flicker is not motion
+    change = np.diff(images, axis=0) / np.maximum(np.diff(times), 1e-3).astype(np.float32)[:, None, None]
+    gradients = np.stack(np.gradient(images[1:] + images[:-1], axis=(1, 2)))
+    shape = images.shape[1] // cell, images.shape[2] // cell
+    strength = pool(gradients**2, shape)
+    speeds = abs(pool(gradients * change, shape) / (strength + 0.5 * strength.mean() + TINY)).mean(axis=1)
+    return np.sqrt(speeds / (speeds.mean() + TINY)).ravel()
+
+
+def clarity(images: np.ndarray) -> np.ndarray:
+    """Two ratios in decibels: middling detail over coarse, which blur lowers; and coarse over fine, which grain lowers.
+
+    >>> ramp = np.add.outer(np.arange(64.0), np.arange(64.0))[None]
+    >>> grainy = ramp + np.random.default_rng(0).normal(0, 9, ramp.shape)
+    >>> bool(clarity(grainy)[1] < clarity(ramp)[1])
+    True
+    """
+    down, across = (cosine_basis(size, 48).astype(np.float32) for size in images.shape[1:])
+    power = ((down @ images.astype(np.float32) @ across.T) ** 2).mean(axis=0)
+    order = np.hypot(*np.indices(power.shape))  # half-cycles across the picture
+    coarse, middling, fine = (
+        10 * np.log10(power[(low <= order) & (order < high)] + 0.01).mean()
+        for low, high in ((2, 8), (10, 20), (36, 70))
+    )
+    return np.array([middling - coarse, middling - fine])

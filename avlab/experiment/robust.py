@@ -1,0 +1,65 @@
+"""The strongest system that avlab builds from its own parts. Notebook 10 takes it apart."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
+from sklearn.preprocessing import Normalizer, StandardScaler
+
+from avlab.errors import AvlabError
+from avlab.features.sequence import MeanNormalise, Statistics
+from avlab.features.tolerant import Motion, PictureQuality, RootCepstra, SoundQuality, Texture
+from avlab.fusion.quality import QualityRule
+from avlab.fusion.streams import Fusion
+from avlab.models.gmm import Supervector
+from avlab.models.wrappers import Augmented
+
+STREAMS = ("voice", "mouth", "motion", "face")
+NOISES: list[dict[str, Any]] = [
+    {"snr": 20, "noise": "coloured"},
+    {"snr": 10, "noise": "babble"},
+    {"snr": 5, "noise": "white"},
+    {"snr": 0, "noise": "coloured"},
+]
+PICTURES: list[dict[str, Any]] = [{"blur": 0.02}, {"light": 0.3, "grain": 6}]
+WORSE: list[dict[str, Any]] = [{"blur": 0.05}, {"light": 0.15, "grain": 12}]
+
+
+def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: bool = True) -> Fusion:
+    """A system for each of these streams, fused by a :class:`QualityRule`. A stream that a row lacks is left out.
+
+    ``augment`` trains each stream also on spoilt copies of its rows. ``quality`` weighs the streams by how clear each
+    utterance's sound and picture are; without it their weights are fixed.
+
+    >>> [name for name, _ in robust(["voice", "mouth"]).streams]
+    ['voice', 'mouth']
+    """
+    names = [streams] if isinstance(streams, str) else list(dict.fromkeys(streams))
+    if not names or set(names) - set(STREAMS):
+        raise AvlabError(f"The streams are one or more of {', '.join(STREAMS)}; not {streams!r}.")
+    parts = {
+        "voice": (_voice(), NOISES, SoundQuality()),
+        "mouth": (_classified(Texture("mouth")), PICTURES, PictureQuality("mouth")),
+        "motion": (_classified(Motion()), PICTURES, PictureQuality("mouth")),
+        "face": (_classified(Texture("face")), PICTURES, PictureQuality("face")),
+    }
+    return Fusion(
+        [(name, Augmented(*parts[name][:2]) if augment else parts[name][0]) for name in names],
+        QualityRule(),
+        quality={name: parts[name][2] for name in names} if quality else None,
+        copies=[sound | picture for sound, picture in zip(NOISES, PICTURES + WORSE, strict=True)],
+    )
+
+
+def _voice() -> Pipeline:
+    """The utterance's mean holds the microphone and the room as well as the voice, so it gets only a small say."""
+    detail = make_pipeline(MeanNormalise(), Supervector(48, relevance=4), Normalizer())
+    overall = make_pipeline(Statistics(), StandardScaler(), Normalizer())
+    union = FeatureUnion([("detail", detail), ("overall", overall)], transformer_weights={"overall": 0.25})
+    return _classified(RootCepstra(), union)
+
+
+def _classified(*steps: Any) -> Pipeline:
+    """On centred vectors of unit length, one strength of ridge suits every feature."""
+    return make_pipeline(*steps, StandardScaler(with_std=False), Normalizer(), RidgeClassifier(alpha=1.0))
