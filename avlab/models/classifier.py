@@ -42,11 +42,11 @@ class SpeakerClassifier(ClassifierMixin, BaseEstimator):
         return labels
 
 
-def check_counts(**counts: object) -> None:
-    """Refuse a setting that is not a whole number of at least 1."""
+def check_counts(*, least: int = 1, **counts: object) -> None:
+    """Refuse a setting that is not a whole number of at least ``least``."""
     for name, count in counts.items():
-        if not isinstance(count, Integral) or count < 1:
-            raise AvlabError(f"{name} must be a whole number of at least 1, not {count!r}.")
+        if not isinstance(count, Integral) or int(count) < least:
+            raise AvlabError(f"{name} must be a whole number of at least {least}, not {count!r}.")
 
 
 def utterances(X: np.ndarray, width: int | None = None) -> list[np.ndarray]:

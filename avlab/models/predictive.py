@@ -48,21 +48,42 @@ def moving_pairs(X: np.ndarray, widths: tuple[int, int] | None = None) -> dict[i
     }
 
 
+def explained(predicted: np.ndarray, lips: np.ndarray, caution: float = 0.0) -> float:
+    """1 - squared error / motion, less ``caution`` standard deviations of that share over all orders of the frames.
+
+    A model that merely knows a speaker's mouth shapes fits well by luck more often than others do. The deduction
+    takes that advantage away, so that the evidence left is timing.
+
+    >>> explained(np.array([[-0.5], [0.5]]), np.array([[-1.0], [1.0]]))
+    0.75
+    """
+    predicted = predicted - predicted.mean(axis=0)
+    products = predicted @ lips.T  # of every predicted frame with every real one
+    luck = 2 * np.sqrt(np.vdot(products, products) / (len(lips) - 1))
+    return float((2 * products.trace() - np.vdot(predicted, predicted) - caution * luck) / np.vdot(lips, lips))
+
+
 class Predictive(SpeakerClassifier):
     """One regressor for each speaker predicts lip motion from sound, and the least error wins.
 
-    The regressor sees the first ``components`` principal components of the standardised sound and its
-    ``context`` frames on either side, in at most ``most_frames`` frames. Lip coefficients count equally.
+    The regressor sees the first ``components`` principal components of the standardised sound with ``context``
+    frames on either side. Lip coefficients count equally. At most ``most_frames`` frames train a regressor or
+    score a clip. ``caution`` is that of :func:`explained`; at 0 the score is the plain prediction error.
     """
 
-    def __init__(self, regressor: Any, *, context: int = 0, components: int = 12, most_frames: int = 1000) -> None:
+    def __init__(
+        self, regressor: Any, *, context: int = 0, components: int = 12, caution: float = 1.0, most_frames: int = 1000
+    ) -> None:
         self.regressor = regressor
         self.context = context
         self.components = components
+        self.caution = caution
         self.most_frames = most_frames
 
     def fit(self, X: np.ndarray, y: ArrayLike) -> Self:
-        check_counts(components=self.components, most_frames=self.most_frames, **{"context + 1": self.context + 1})
+        check_counts(components=self.components)
+        check_counts(least=0, context=self.context)
+        check_counts(least=3, most_frames=self.most_frames)
         sample = _sample(moving_pairs(X))
         self.widths_ = (sample[0][0].shape[1], sample[0][1].shape[1])
         sound = np.concatenate([with_context(sound, self.context) for sound, _ in sample])
@@ -85,31 +106,81 @@ class Predictive(SpeakerClassifier):
             raise AvlabError(f"{known[0]} is already enrolled, and this regressor cannot learn more. Use fit instead.")
         self._enrol(np.concatenate([self.classes_, names]))
         for name in np.unique(names[list(pairs)]).tolist():
-            sound, lips = self._examples([pairs[row] for row in np.flatnonzero(names == name).tolist() if row in pairs])
+            examples = [self._example(*pairs[row]) for row in np.flatnonzero(names == name).tolist() if row in pairs]
+            sound, lips = map(np.concatenate, zip(*examples, strict=True))
             kept = spread(len(sound), self.most_frames)
             learn = self.regressors_[name].partial_fit if name in known else clone(self.regressor).fit
             self.regressors_[name] = learn(sound[kept], lips[kept])
         return self
 
     def speaker_scores(self, X: np.ndarray) -> np.ndarray:
-        """The share of the lips' motion that each speaker's model explains: 1 - error / motion. NaN for a still."""
+        """The share of the lips' motion that each speaker's model explains. A still picture gives NaN."""
         check_is_fitted(self, "regressors_")
         scores = np.full((len(X), len(self.classes_)), np.nan)
         pairs = moving_pairs(X, self.widths_)
         for start in range(0, len(pairs), 256):
             rows = list(pairs)[start : start + 256]
-            sound, lips = self._examples([pairs[row] for row in rows])
-            lengths = np.array([len(pairs[row][1]) for row in rows])
+            sounds, lips = zip(*(self._example(*pairs[row]) for row in rows), strict=True)
+            sound, ends = np.concatenate(sounds), np.cumsum([len(frames) for frames in lips])
             for place, name in enumerate(self.classes_.tolist()):
                 if name in self.regressors_:
-                    miss = self.regressors_[name].predict(sound).reshape(lips.shape) - lips
-                    errors = np.add.reduceat(np.vecdot(miss, miss), np.cumsum(lengths) - lengths)
-                    scores[rows, place] = 1 - errors / (lengths * lips.shape[1])
+                    guesses = np.split(self.regressors_[name].predict(sound).reshape(len(sound), -1), ends[:-1])
+                    scores[rows, place] = [explained(*pair, self.caution) for pair in zip(guesses, lips, strict=True)]
         return scores
 
-    def _examples(self, pairs: list[Pair]) -> Pair:
-        sound = np.concatenate([with_context(sound, self.context) for sound, _ in pairs])
-        return sound @ self.projection_, np.concatenate([motion(lips / self.lip_scale_) for _, lips in pairs])
+    def _example(self, sound: np.ndarray, lips: np.ndarray) -> Pair:
+        kept = spread(len(lips), self.most_frames)
+        return with_context(sound, self.context)[kept] @ self.projection_, motion(lips[kept] / self.lip_scale_)
+
+
+class Synchrony(BaseEstimator):
+    """How well a clip's sound and lips move together, whoever speaks. ``score_samples`` works even without ``fit``.
+
+    Unfitted, the score is the correlation between how fast the sound changes and how fast the lips do. ``fit``
+    learns from anybody's true clips which changes go together, by canonical correlation analysis (Slaney and
+    Covell, NIPS 2000), and the correlation of those ``components`` then makes two thirds of the score.
+    """
+
+    def __init__(self, components: int = 8, *, context: int = 2) -> None:
+        self.components = components
+        self.context = context
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        check_counts(components=self.components)
+        check_counts(least=0, context=self.context)
+        sample = _sample(moving_pairs(X))
+        self.widths_ = (sample[0][0].shape[1], sample[0][1].shape[1])
+        sound, lips = map(np.concatenate, zip(*(self._changes(*pair) for pair in sample), strict=True))
+        to_sound, to_lips = _whitening(sound), _whitening(lips)
+        left, strengths, right = np.linalg.svd(to_sound.T @ (sound.T @ lips) @ to_lips, full_matrices=False)
+        self.sound_axes_ = (to_sound @ left * strengths / len(sound))[:, : self.components]
+        self.lip_axes_ = (to_lips @ right.T * strengths / len(sound))[:, : self.components]
+        return self
+
+    def score_samples(self, X: np.ndarray) -> np.ndarray:
+        """One score for each row, from -1 to 1. A still picture or unchanging sound gives -inf, which is rejected."""
+        scores = np.full(len(X), -np.inf)
+        for row, pair in moving_pairs(X, getattr(self, "widths_", None)).items():
+            scores[row] = _correlation(*(np.linalg.norm(np.diff(frames, axis=0), axis=1) for frames in pair))
+            if hasattr(self, "lip_axes_"):
+                sound, lips = self._changes(*pair)
+                scores[row] = (scores[row] + 2 * _correlation(sound @ self.sound_axes_, lips @ self.lip_axes_)) / 3
+        return scores
+
+    def _changes(self, sound: np.ndarray, lips: np.ndarray) -> Pair:
+        steps = np.diff(with_context(sound, self.context), axis=0)
+        return steps - steps.mean(axis=0), motion(np.diff(lips, axis=0))
+
+
+def _correlation(a: np.ndarray, b: np.ndarray) -> float:
+    return float(np.mean(motion(a) * motion(b)))
+
+
+def _whitening(frames: np.ndarray) -> np.ndarray:
+    """The matrix that decorrelates centred frames, with a ridge so that weak directions are not trusted."""
+    scale = _deviations(frames)
+    variances, axes = np.linalg.eigh((frames / scale).T @ (frames / scale) / len(frames))
+    return axes / np.sqrt(variances + 0.3) / scale[:, None]
 
 
 def _sample(pairs: dict[int, Pair]) -> list[Pair]:
@@ -122,4 +193,4 @@ def _sample(pairs: dict[int, Pair]) -> list[Pair]:
 def _deviations(frames: np.ndarray) -> np.ndarray:
     """Each coefficient's standard deviation, floored so that mere rounding noise is not magnified."""
     deviations = frames.std(axis=0)
-    return np.maximum(deviations, 1e-3 * deviations.max())
+    return np.maximum(deviations, 1e-3 * (deviations.max() or 1))
