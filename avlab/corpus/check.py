@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,21 +48,35 @@ def check(manifest: File) -> list[Finding]:
     corpus = corpus.drop(index=[line for line, _ in mistakes])
     ensure_demo(Path(corpus.attrs["manifest"]), corpus)
     rows = corpus.rename_axis("_line").reset_index().to_dict("records")
-    seen = map_all(_read_row, rows, "Checking")
+    no_models = list(_missing_models(corpus))
+    seen = map_all(partial(_read_row, find_faces=not no_models), rows, "Checking")
     findings += [finding for each in seen for finding in each.findings]
     # A corpus may be all sound or all pictures. A row that lacks what others have stops the systems that need it.
     wanted = {stream for each in seen for stream in each.streams}
     for line, each in zip(corpus.index.tolist(), seen, strict=True):
         findings += [Finding(line, "problem", message) for stream, message in each.lacks.items() if stream in wanted]
-    findings += [*_repeats(rows, seen), *_few_takes(corpus), *_narrowest(corpus)]
+    findings += [*no_models, *_repeats(rows, seen), *_few_takes(corpus), *_narrowest(corpus)]
     return sorted(set(findings), key=lambda finding: (finding.line, finding.level != "problem", finding.message))
 
 
-def _read_row(row: dict[str, Any]) -> Seen:
+def _missing_models(corpus: pd.DataFrame) -> Iterator[Finding]:
+    """Tried once, so that an offline machine does not wait for the network at every row."""
+    from avlab.corpus.face_models import face_networks
+
+    faces = corpus["visual"][(corpus["view"] == "face") & corpus["roi_x"].isna()]
+    line = next((line for line, path in faces.items() if path and media.kind(path) != "ready"), 0)
+    try:
+        if line:
+            face_networks()
+    except AvlabError as error:
+        yield Finding(line, "problem", str(error))
+
+
+def _read_row(row: dict[str, Any], find_faces: bool) -> Seen:
     seen, line = Seen([], {}, {}, {}), row["_line"]
-    for stream, column, read in (("sound", "audio", _sound), ("picture", "visual", _picture)):
+    for stream, column in (("sound", "audio"), ("picture", "visual")):
         try:
-            seen.streams[stream], note = read(row)
+            seen.streams[stream], note = _sound(row) if stream == "sound" else _picture(row, find_faces)
             seen.findings.extend([Finding(line, "note", note)] if note else [])
         except AvlabError as error:
             if isinstance(error, MissingStream) and not row[column]:
@@ -95,7 +110,7 @@ def _sound(row: dict[str, Any]) -> tuple[float, str]:
     return seconds, f"{short_name(path)} is clipped: its peaks are flat. Record at a lower level." if clipped else ""
 
 
-def _picture(row: dict[str, Any]) -> tuple[float, str]:
+def _picture(row: dict[str, Any], find_faces: bool) -> tuple[float, str]:
     """The pictures' length (0 for a still), and a note or ""."""
     from avlab.corpus.tracking import crop_box, follow
 
@@ -106,8 +121,8 @@ def _picture(row: dict[str, Any]) -> tuple[float, str]:
     if media.kind(path) == "ready":
         return _length(media.read_ready(path, start=start, end=end, period=1 / FPS).times), ""
     try:
-        if box or row["view"] == "mouth":
-            times = []
+        if box or row["view"] == "mouth" or not find_faces:
+            times: list[float] = []
             for time, image in media.read_frames(path, start=start, end=end):
                 if not times:
                     crop_box(image, box)  # refuses a box outside the picture
@@ -141,7 +156,7 @@ def _repeats(rows: list[dict[str, Any]], seen: list[Seen]) -> Iterator[Finding]:
                     break
             own_end, own_line = open_spans.get(speaker, (0.0, line))
             if own_end > start and own_line != line:
-                message = f"is used twice: also at line {own_line}. A split that parts the two rows is refused."
+                message = f"is used twice: also at line {own_line}. Remove one row, unless that is meant."
                 yield Finding(line, "note", f"{short_name(path)} {message}")
             if end > own_end:
                 open_spans[speaker] = end, line

@@ -8,12 +8,13 @@ from itertools import chain, dropwhile
 from pathlib import Path
 from typing import Any
 
-from avlab.corpus.files import MAX_PIXELS, File, check_length, check_span, cut_short, short_name
+from avlab.corpus.files import File, check_length, check_span, cut_short, short_name
 from avlab.errors import MissingStream
 
 # Playlists and scripts (hls, concat, ...) are left out, as they would make FFmpeg open other files or addresses.
 FORMATS = "mov,matroska,avi,mpeg,mpegts,flv,dv,asf,mxf,ogg,gif,yuv4mpegpipe,wav,w64,flac,mp3,aac,amr,aiff,au,caf"
-LOCAL = {"format_whitelist": FORMATS, "protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
+LOCAL = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
+COVER_PICTURE = 0x400  # FFmpeg's AV_DISPOSITION_ATTACHED_PIC
 WORTH_SEEKING = 1.0  # seconds
 REORDERING = 1.0  # seconds by which a packet may be stored ahead of one that is shown before it
 SHORTFALL = 0.15  # seconds by which a whole file may end before its header says
@@ -29,8 +30,7 @@ def opened(path: File) -> Iterator[Any]:
 
 def find_stream(container: Any, medium: str) -> Any:
     """The first ``audio`` or ``video`` stream, or None. A sound file's cover picture is not video."""
-    streams = getattr(container.streams, medium)
-    return next((stream for stream in streams if not stream.disposition & stream.disposition.attached_pic), None)
+    return next((s for s in getattr(container.streams, medium) if not s.disposition.value & COVER_PICTURE), None)
 
 
 def origin(container: Any) -> float:
@@ -74,7 +74,7 @@ def span_packets(path: File, medium: str, start: float, end: float) -> Iterator[
             elif container.format.name == "mpeg" and container.duration:  # a guess, but good to a few seconds
                 check_span(path, start, end, container.duration / 1e6, slack=10.0)
             lead = start - (0.5 if medium == "audio" else 0.0)  # a sound packet depends on those just before it
-            packets = _packets(path, container, stream, start, end)
+            packets = _packets(path, container, stream, zero, duration or 0.0, start, end)
             if lead - margin >= WORTH_SEEKING:
                 container.seek(round((zero + lead - margin) * 1e6))
                 packets = dropwhile(lambda packet: not packet.is_keyframe or packet.pts is None, packets)
@@ -92,8 +92,10 @@ def no_pictures(path: File) -> MissingStream:
     )
 
 
-def _packets(path: File, container: Any, stream: Any, start: float, end: float) -> Iterator[Any]:
-    zero, reached, damaged = origin(container), 0.0, False
+def _packets(
+    path: File, container: Any, stream: Any, zero: float, stated: float, start: float, end: float
+) -> Iterator[Any]:
+    reached, damaged = 0.0, False
     ticks = [float(each.time_base or 0) for each in container.streams]
     untimed = lacks_times(stream)
     for packet in container.demux():
@@ -111,7 +113,7 @@ def _packets(path: File, container: Any, stream: Any, start: float, end: float) 
             check_length(path, min(time, end) - start)
             yield packet
     # Some formats count their length from timestamp 0, and others from the first timestamp.
-    short = reached + abs(zero) + SHORTFALL < (stated_duration(container) or 0)
+    short = reached + abs(zero) + SHORTFALL < stated
     if end > reached - SHORTFALL and (damaged or short or _ends_inside_packet(path, container.format.name)):
         raise cut_short(path)
     check_span(path, start, end, reached)
@@ -124,11 +126,10 @@ def lacks_times(stream: Any) -> bool:
 
 def _ends_inside_packet(path: File, container_format: str) -> bool:
     """The only sign that an MPEG file was cut, as it states no length."""
-    size = Path(path).stat().st_size
     if container_format != "mpeg":
-        return container_format == "mpegts" and all(size % packet for packet in (188, 192, 204))
+        return container_format == "mpegts" and all(Path(path).stat().st_size % packet for packet in (188, 192, 204))
     with Path(path).open("rb") as file:
-        file.seek(max(size - (1 << 17), 0))
+        file.seek(max(Path(path).stat().st_size - (1 << 17), 0))
         _, _, pack = file.read().rpartition(b"\0\0\1\xba")
     position = 0
     while header := re.search(rb"\0\0\x01[\xbb-\xef](..)", pack[position:], re.DOTALL):

@@ -83,7 +83,7 @@ def digest(path: File) -> str:
 def reading(path: File) -> Iterator[None]:
     """Refuse what is not a local file, and report whatever a decoder raises as that file's fault."""
     try:
-        if not (Path(path).is_file() or Path(path).is_dir()):
+        if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113 - quicker than Path
             raise UnusableMedia(f"{short_name(path)} was not found. Paths are relative to the manifest's folder.")
         yield
     except (UnusableMedia, ImportError):

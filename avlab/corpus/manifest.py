@@ -196,7 +196,7 @@ def _path(cell: str, folder: str) -> str:
 
 
 def _number(cell: str, decimal_comma: bool) -> float:
-    if not cell:
+    if cell in ("", "NA"):  # R writes NA
         return np.nan
     if not decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
         raise ValueError(f"is {cell!r}, which is ambiguous. Write {cell.replace(',', '.')} or {cell.replace(',', '')}.")

@@ -31,7 +31,7 @@ def read_sound(path: File, *, start: float | None = None, end: float | None = No
         raise UnusableMedia(f"{short_name(path)} has no sound in this span. Check the file, and start and end.")
     samples = _mono(channels)
     low, high = samples.min(), samples.max()
-    if not np.isfinite([low, high]).all():
+    if not -np.inf < low <= high < np.inf:
         raise UnusableMedia(f"{short_name(path)} holds samples that are NaN or infinite. Export it again.")
     if low == high:
         raise UnusableMedia(f"{short_name(path)} is digital silence. Record it again, or remove the row.")
@@ -105,7 +105,10 @@ def _plain(path: File, file: Any, start: float, end: float) -> tuple[np.ndarray,
         first, last = round(start * rate), round(min(end * rate, file.frames))
         if first:
             file.seek(first)
-        channels = file.read(max(last - first, 0), "float32", always_2d=True)
+        if file.subtype == "PCM_16":  # NumPy scales these several times faster than libsndfile
+            channels = file.read(max(last - first, 0), "int16", always_2d=True).astype(np.float32) * np.float32(2**-15)
+        else:
+            channels = file.read(max(last - first, 0), "float32", always_2d=True)
         if len(channels) < last - first:
             raise cut_short(path)
         return channels, rate, 0.0

@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 
 from avlab.corpus.check import check
+from avlab.errors import AvlabError
 
 
 def assert_findings(path, wanted):
@@ -51,6 +52,15 @@ def test_picture_findings(studio, data):
     ]
     header = "speaker,audio,visual,view,roi_x,roi_y,roi_w,roi_h"
     assert_findings(studio.text("a.csv", "\n".join([header, *rows])), wanted)
+
+
+def test_missing_face_models_are_reported_once(studio, monkeypatch):
+    def offline():
+        raise AvlabError("The face models could not be downloaded.")
+
+    monkeypatch.setattr("avlab.corpus.face_models.face_networks", offline)
+    rows = [f"a,{studio.video(f'{number}.mp4', frames=5 + number).name}" for number in range(3)]
+    assert_findings(studio.text("a.csv", "\n".join(["speaker,visual", *rows])), [(2, "problem", "face models")])
 
 
 def test_a_silent_film_cut_between_speakers_is_fine(studio):

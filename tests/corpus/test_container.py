@@ -152,7 +152,7 @@ def test_absent_streams(studio):
 def test_a_cut_file_is_refused(studio, name, codec, sound, share):
     options = {"movflags": "faststart"} if name == "fast.mp4" else {}
     path = studio.video(name, codec, sound, frames=75, container_options=options)
-    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size) | 101])
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size) | 101 if share else 0])
     for read in (read_sound, lambda path: list(read_frames(path)), lambda path: [*read_frames(path, only_middle=True)]):
         with pytest.raises(UnusableMedia, match="cut short") as caught:
             read(path)

@@ -35,6 +35,7 @@ def test_values(studio):
         (CLEAN.replace("speaker,text", '"Speaker ", TEXT'), [2, 3]),
         (CLEAN.replace("x\n", "x\n\n,,,,,\n"), [2, 5]),
         ('Our "speaker, corpus;2024\n\n' + CLEAN, [4, 5]),
+        (CLEAN.replace("2.wav,", "2.wav,NA"), [2, 3]),
         (CLEAN.replace("a/", "a\\"), [2, 3]),
         (CLEAN.replace(",10,", ",10.0,").replace(",,\n", "\n"), [2, 3]),
         (CLEAN.replace("\n", ",,\n"), [2, 3]),
