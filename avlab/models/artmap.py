@@ -131,7 +131,7 @@ class FuzzyARTMAP(RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "art_a_")
         inputs = validate_data(self, X, dtype=FLOATS, reset=False)
-        centres = np.mean(self.art_b_.boxes(), axis=0, dtype=np.float64)[self.art_a_.links]
+        centres = 0.5 * np.add(*self.art_b_.boxes(), dtype=np.float64)[self.art_a_.links]
         count = min(self.winners, len(centres))
         best = (np.argpartition(-choices, count - 1, axis=1)[:, :count] for choices in self.art_a_.choices(inputs))
         return np.vstack([centres[chosen].mean(axis=1) for chosen in best]).reshape(-1, *self.target_shape_)

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -103,7 +104,7 @@ class Perceptron(BaseEstimator):
         bias = output_bias - ACTIVATIONS[self.activation][0](first[-1]) @ second
         # Møller's step for measuring curvature would vanish in float32's rounding, so there it is longer.
         dtype, sigma = (np.float32, 5e-3) if X.dtype == np.float32 and len(X) >= MANY_ROWS else (np.float64, 5e-5)
-        scaled, targets = inputs.astype(dtype) * gain, targets.astype(dtype)
+        scaled, targets = (inputs * gain).astype(dtype), targets.astype(dtype)
         objective = squared_error(scaled, targets, self.hidden, self.activation, output, self.decay)
         start = np.concatenate([first, second, bias], axis=None, dtype=dtype)
         weights, self.loss_curve_ = minimise(objective, start, epochs=self.epochs, goal=self.goal, sigma=sigma)
@@ -163,9 +164,8 @@ class MLP(Perceptron, SpeakerClassifier):
         return self._output_sums(X)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """The logistic outputs, scaled to sum to one."""
-        log_outputs = -np.logaddexp(0, -self.speaker_scores(X))
-        return np.exp(log_outputs - np.logaddexp.reduce(log_outputs, axis=1, keepdims=True))
+        """The odds y / (1 - y) of the logistic outputs, scaled to sum to one."""
+        return softmax(self.speaker_scores(X), axis=1)
 
 
 class MLPRegressor(RegressorMixin, Perceptron):
