@@ -101,7 +101,7 @@ def _sound(row: dict[str, Any]) -> tuple[float, str]:
     sound = media.read_sound(path, start=start, end=end)
     seconds = len(sound.samples) / sound.rate
     if seconds < SHORTEST_SOUND:
-        raise UnusableMedia(f"{short_name(path)} lasts {seconds * 1000:.0f} ms, under one frame. Record it again.")
+        return seconds, f"{short_name(path)} lasts {seconds * 1000:.0f} ms, under one frame. Record it again."
     # A peak near full scale is no fault: only three or more equal samples in a row at the extreme are.
     samples = sound.samples
     top = (samples >= samples.max() * 0.9999) | (samples <= samples.min() * 0.9999)

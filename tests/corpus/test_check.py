@@ -27,7 +27,7 @@ def test_sound_findings(studio):
     wanted = [
         (4, "note", "clipped"),
         (5, "problem", "digital silence"),
-        (6, "problem", "under one frame"),
+        (6, "note", "under one frame"),
         (7, "problem", "not found"),
         (8, "note", "analysed at 7200 Hz"),
         (9, "note", "used twice: also at line 3"),
