@@ -7,9 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from avlab.dsp.spectrum import blocks
 from avlab.errors import AvlabError
-
-PIXELS_AT_ONCE = 80_000  # few enough to stay in the processor's cache as floats
 
 
 @lru_cache(maxsize=64)
@@ -109,15 +108,22 @@ def _stack(images: np.ndarray) -> np.ndarray:
 
 
 def _separable(images: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
-    """``down @ image @ across.T`` for each image, in float32 for float32 images and otherwise in float64."""
-    precision = np.float32 if images.dtype == np.float32 else np.float64
-    down, across = down.astype(precision, "C"), across.T.astype(precision, "C")
-    stack = images.reshape(-1, *images.shape[-2:])
+    """``down @ image @ across.T`` for each image: float32 for 8-bit and float32 images, otherwise float64."""
+    precision = np.float32 if images.itemsize == 1 or images.dtype == np.float32 else np.float64
+    stack, down, across = (
+        images.reshape(-1, *images.shape[-2:]),
+        down.astype(precision),
+        across.T.astype(precision, "C"),
+    )
+    strips = [(slice(None), slice(None))]
+    if not down.all():  # a wavelet's matrix is banded, so a few of its rows need only a few of the picture's
+        reaches = {top: np.flatnonzero(down[top : top + 8].any(axis=0)) for top in range(0, len(down), 8)}
+        strips = [(slice(top, top + 8), slice(reach[0], reach[-1] + 1)) for top, reach in reaches.items()]
     result = np.empty((len(stack), len(down), across.shape[1]), precision)
-    step = max(1, PIXELS_AT_ONCE // (stack.shape[1] * stack.shape[2]))
-    for first in range(0, len(stack), step):
-        block = slice(first, first + step)
-        np.matmul(down @ stack[block].astype(precision, copy=False), across, out=result[block])
-    if not np.isfinite(result).all():
+    for block in blocks(len(stack), stack.shape[1] * stack.shape[2] // 2 + 1):
+        pixels = stack[block].astype(precision, copy=False)
+        half = np.concatenate([down[rows, reach] @ pixels[:, reach] for rows, reach in strips], axis=1)
+        np.matmul(half, across, out=result[block])
+    if not np.isfinite(result[:, :, 0]).all():
         raise AvlabError("The images hold NaN or infinity. Repair or leave out those pictures.")
     return result if images.ndim == 3 else result[0]

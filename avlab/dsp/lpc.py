@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from avlab.dsp.spectrum import BLOCK, Signals, analyse, frame, frame_sizes, hamming, waveform
+from avlab.dsp.spectrum import Signals, analyse, blocks, frame, frame_sizes, hamming, waveform
 from avlab.errors import AvlabError
 
 
@@ -69,8 +69,8 @@ def lpcc(
 
     def lags(signal: np.ndarray) -> np.ndarray:
         frames, window = frame(waveform(signal), length, hop), hamming(length).astype(np.float64)
-        blocks = (frames[first : first + BLOCK] * window for first in range(0, len(frames), BLOCK))
-        sums = [[np.vecdot(block[:, : length - lag], block[:, lag:]) for lag in range(order + 1)] for block in blocks]
+        windowed = (frames[block] * window for block in blocks(len(frames), length))
+        sums = [[np.vecdot(part[:, : length - lag], part[:, lag:]) for lag in range(order + 1)] for part in windowed]
         return np.hstack(sums).T
 
     return analyse(samples, lags, lambda batch: cepstra(*levinson(batch))[:, 0 if c0 else 1 :].astype(np.float32, "C"))

@@ -10,7 +10,7 @@ from avlab.errors import AvlabError
 
 Signals = TypeVar("Signals", np.ndarray, list[np.ndarray])  # one signal, or a list of them
 
-BLOCK = 256  # frames transformed at once: few enough to stay in the processor's cache
+BLOCK = 2**16  # samples transformed at once: few enough to stay in the processor's cache
 BATCH = 4096  # frames whose later, narrower stages run at once: enough to hide Python's overhead
 
 
@@ -85,23 +85,32 @@ def power_spectrum(frames: np.ndarray, window: np.ndarray, fft_size: int) -> np.
     >>> power_spectrum(np.ones((1, 4)), np.ones(4), 4).tolist()
     [[16.0, 0.0, 0.0]]
     """
-    from scipy.fft import rfft
+    import cv2  # for rows this short, its FFT takes a third of SciPy's time
 
     if fft_size < len(window):
         raise AvlabError(f"A frame of {len(window)} samples does not fit an FFT of {fft_size}. Raise fft_size.")
-    padded = np.zeros((len(frames), fft_size), np.result_type(frames, window))
+    padded = np.empty((len(frames), fft_size), np.result_type(frames, window, np.float32))
     np.multiply(frames, window, out=padded[:, : len(window)])
-    parts = rfft(padded).view(padded.dtype)  # real and imaginary, in turn
-    parts *= parts
-    return parts[:, ::2] + parts[:, 1::2]
+    padded[:, len(window) :] = 0
+    # Each row becomes Re 0, Re 1, Im 1, Re 2, Im 2, ... The bins at 0 Hz and at half the rate are real.
+    squares = np.square(cv2.dft(padded, padded, cv2.DFT_ROWS), out=padded)
+    power = np.empty((len(frames), fft_size // 2 + 1), padded.dtype)
+    power[:, 0], power[:, -1] = squares[:, 0], squares[:, -1]
+    np.add(squares[:, 1:-1:2], squares[:, 2::2], out=power[:, 1 : (fft_size + 1) // 2])
+    return power
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Slices that go through ``count`` frames or pictures, of ``size`` samples each, a ``BLOCK`` at a time."""
+    step = max(1, BLOCK // size)
+    return [slice(first, first + step) for first in range(0, count, step)]
 
 
 def band_energies(samples: np.ndarray, window: np.ndarray, hop: int, fft_size: int, bank: np.ndarray) -> np.ndarray:
     """Frames × bands: each frame's power spectrum, weighted by each row of ``bank`` (bands × bins)."""
     frames = frame(waveform(samples), len(window), hop)
     energies = np.empty((len(frames), len(bank)), np.float32)
-    for first in range(0, len(frames), BLOCK):
-        block = slice(first, first + BLOCK)
+    for block in blocks(len(frames), fft_size):
         np.matmul(power_spectrum(frames[block], window, fft_size), bank.T, out=energies[block])
     return energies
 

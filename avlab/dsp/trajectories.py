@@ -59,8 +59,8 @@ def stretch(frames: np.ndarray, count: int) -> np.ndarray:
 def speech_span(samples: np.ndarray, rate: float, *, range_db: float = 30, margin_ms: float = 20) -> tuple[int, int]:
     """The first sample of speech and the one after its last, so that ``samples[first:last]`` is the speech.
 
-    Speech is what comes within ``range_db`` of the loudest 50 ms and stands clear of the background.
-    Clicks are ignored. Where nothing stands clear, the span is the whole clip.
+    Speech is what comes within ``range_db`` of the loudest part and stands clear of the background.
+    Clicks are ignored. Steady noise alone, or silence, is kept whole.
 
     >>> speech_span(np.r_[np.zeros(4000), np.sin(np.arange(4000)), np.zeros(4000)], 8000, margin_ms=0)
     (4000, 8000)
@@ -73,10 +73,12 @@ def speech_span(samples: np.ndarray, rate: float, *, range_db: float = 30, margi
     # A running median of seven blocks removes anything of 30 ms or less, yet leaves onsets where they are.
     neighbours = np.arange(len(power))[:, None] + np.arange(-3, 4)
     power = np.sort(np.r_[power, 0].take(np.clip(neighbours, -1, len(power))), axis=1)[:, 3]
-    ranked = np.sort(power)
-    background, peak = ranked[len(ranked) // 10], ranked[-1]
-    if peak <= 2 * background:
+    ranked = np.sort(power[power > 0])  # digital silence says nothing of the background
+    if not len(ranked):
         return 0, len(samples)
-    threshold = max(peak * 10 ** (-range_db / 10), min(4 * background, np.sqrt(peak * background)))
+    background, peak = ranked[len(ranked) // 10], ranked[-1]
+    threshold, clear = peak * 10 ** (-range_db / 10), min(4 * background, np.sqrt(peak) * np.sqrt(background))
+    if peak > 2 * background and np.sum(ranked < clear) >= 20:  # under 0.2 s of it may be a weak consonant instead
+        threshold = max(threshold, clear)
     loud, margin = np.flatnonzero(power >= threshold), round(rate * margin_ms / 1000)
     return max(0, int(loud[0]) * hop - margin), min(len(samples), (int(loud[-1]) + 1) * hop + margin)

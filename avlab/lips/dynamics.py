@@ -115,8 +115,8 @@ def fit_kinetics(displacement: np.ndarray, times: np.ndarray) -> Kinetics:
 
     >>> times = np.arange(24) / 25
     >>> force = np.repeat([0.0, 90, -30, 0], 6)[:, None, None]
-    >>> fit_kinetics(simulate(force, times, 30, 600), times).stiffness.round(-2).tolist()
-    [600.0]
+    >>> fit_kinetics(simulate(force, times, 25, 900), times).stiffness.round(-2).tolist()
+    [900.0]
     """
     displacement, times = _timed(displacement, times)
     if displacement.ndim != 3:
