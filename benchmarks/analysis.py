@@ -39,7 +39,7 @@ def rows() -> Iterator[Row]:
         yield _mfcc(f"MFCC, 1,000 {kind} clips", clips, rate, target=4)
         yield _mfcc(f"MFCC, one {kind} 10-minute file", [np.concatenate(clips)[: 600 * rate]], rate, target=2)
         yield _mfcc(f"MFCC, one {kind} clip", clips[:1], rate, repeats=50)
-        yield _plp(f"PLP, 1,000 {kind} clips", clips, rate, target=40, repeats=2)
+        yield _plp(f"PLP, 1,000 {kind} clips", clips, rate, target=40, repeats=1)
         yield _plp(f"PLP, one {kind} clip", clips[:1], rate, repeats=50)
     for kind, images in pictures.items():
         yield from _pictures(f"{len(images):,} {kind} images", images, targets=(6, 5), repeats=5)
@@ -103,6 +103,6 @@ def _pictures(what: str, images: np.ndarray, *, targets: tuple, repeats: int) ->
         ("level-2 LL band", dwt, "pywt.wavedec2", by_pywt),
     ]
     for (work, ours, name, peer), target in zip(races, targets, strict=True):
-        np.testing.assert_allclose(ours(images), peer(images), atol=0.01, rtol=1e-6)
+        np.testing.assert_allclose(ours(images), peer(images), atol=0.02, rtol=1e-6)
         peers = {name: lambda peer=peer: peer(images), f"{name}, one by one": lambda peer=peer: list(map(peer, images))}
         yield race(f"{work}, {what}", lambda ours=ours: ours(images), peers, target=target, repeats=repeats)

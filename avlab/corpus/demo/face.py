@@ -75,25 +75,24 @@ def film(take: Take) -> np.ndarray:
     margins = [np.arange(11), np.arange(20, 31), np.r_[20, 39:29:-1], np.r_[0, 19:9:-1]]  # from the top down
     margins[1:3] = [np.r_[0, margin, 10] for margin in margins[1:3]]
     heights = np.array([[np.interp(x, *points[margin].T) for points in contours] for margin in margins], np.float32)
-    below = y - heights[:, :, None]  # margins × frames × rows × columns
-    past = np.clip(below + 0.5, 0, 1)  # how much of each pixel lies below each margin
-    lips, mouth = past[0] - past[3], np.maximum(past[1] - past[2], 0)
     central = np.clip(3 - 9 * np.abs(x - pose[0, 2]) / pose[0, 0], 0, 1).astype(np.float32)
-    teeth = central * np.clip(teeth_length - np.abs(below[1] - teeth_length - 1), 0, 1)
-    shade = 1 + (lip_tone - 1) * lips - 0.1 * (past[0] - past[1]) + mouth * (0.85 * teeth + 0.22 - lip_tone)
-    within = np.clip(heights[3] - heights[0], 0, 3)[:, None] / 3
-    shade *= 1 - 0.3 * within * np.clip(1.5 - np.abs(below[2]), 0, 1)  # the seam, which shows when the lips meet
-    shade -= 0.1 * central * np.clip(1 - np.abs(below[3] - 7) / 6, 0, 1)  # the hollow above the chin
-
-    start = chance.integers(len(_grain()) - len(contours) * still.size)
-    luma = _grain()[start : start + len(contours) * still.size].reshape(-1, HEIGHT, WIDTH) + still
-    area = np.s_[top : top + height, left : left + width]
-    luma[:, *area] += (shade - 1) * still[area]
-    chroma = np.empty((len(contours), 2, HEIGHT // 2, WIDTH // 2), np.uint8)
-    chroma[:, 0], chroma[:, 1] = 114, 146
-    red = 146 + redness * lips[:, ::2, ::2] - (mouth[:, ::2, ::2] * (redness + 14 * teeth[:, ::2, ::2]))
-    chroma[:, 1, top // 2 : (top + height) // 2, left // 2 : (left + width) // 2] = red
-    return np.hstack([np.clip(luma + 16, 16, 235).astype(np.uint8), chroma.reshape(len(luma), -1, WIDTH)])
+    area, half_area = np.s_[top : top + height, left : left + width], np.s_[top // 2 :, left // 2 :]
+    frames = np.full((len(contours), 6, HEIGHT // 2, WIDTH // 2), 146, np.uint8)  # four quarters of Y, then U and V
+    frames[:, 4] = 114
+    for frame, edges in zip(frames, heights.swapaxes(0, 1), strict=True):
+        below = y - edges[:, None]  # margins × rows × columns
+        past = (below + 0.5).clip(0, 1)  # how much of each pixel lies below each margin
+        lips, mouth = past[0] - past[3], np.maximum(past[1] - past[2], 0)
+        teeth = central * (teeth_length - np.abs(below[1] - teeth_length - 1)).clip(0, 1)
+        shade = 1 + (lip_tone - 1) * lips - 0.1 * (past[0] - past[1]) + mouth * (0.85 * teeth + 0.22 - lip_tone)
+        shade *= 1 - 0.1 * (edges[3] - edges[0]).clip(0, 3) * (1.5 - np.abs(below[2])).clip(0, 1)  # the lips' seam
+        shade -= 0.1 * central * np.maximum(1 - np.abs(below[3] - 7) / 6, 0)  # the hollow above the chin
+        luma = _grain()[chance.integers(len(_grain()) - still.size) :][: still.size].reshape(still.shape) + still
+        luma[area] += (shade - 1) * still[area]
+        frame[:4] = (luma + 16).clip(16, 235).reshape(frame[:4].shape)
+        red = 146 + redness * lips - mouth * (redness + 14 * teeth)
+        frame[5][half_area][: height // 2, : width // 2] = red[::2, ::2]
+    return frames.reshape(len(frames), -1, WIDTH)
 
 
 @lru_cache(maxsize=8)
@@ -123,5 +122,5 @@ def _scene(speaker: str, session: int) -> tuple[np.ndarray, np.ndarray, list[flo
 
 @cache
 def _grain() -> np.ndarray:
-    """Sensor noise, of which each take uses a different stretch: drawing it afresh would cost more than the face."""
+    """Sensor noise, of which each frame uses a different stretch: drawing it afresh would cost more than the face."""
     return 2 * draws("grain").standard_normal(2**20, dtype=np.float32)
