@@ -15,7 +15,6 @@ from avlab.models.classifier import FLOATS, SpeakerClassifier, check_counts
 from avlab.models.scg import minimise
 
 INPUT_LENGTH = 2.0  # the training rows' root-mean-square length, once centred and scaled
-MANY_ROWS = 500  # from here on, arithmetic costs more than NumPy's calls, and float32 pays
 
 
 def logistic(x: np.ndarray) -> np.ndarray:
@@ -103,10 +102,10 @@ class Perceptron(BaseEstimator):
         second = 8 * left @ right
         bias = output_bias - ACTIVATIONS[self.activation][0](first[-1]) @ second
         # Møller's step for measuring curvature would vanish in float32's rounding, so there it is longer.
-        dtype, sigma = (np.float32, 5e-3) if X.dtype == np.float32 and len(X) >= MANY_ROWS else (np.float64, 5e-5)
-        scaled, targets = (inputs * gain).astype(dtype), targets.astype(dtype)
+        sigma = 5e-3 if X.dtype == np.float32 else 5e-5
+        scaled, targets = (inputs * gain).astype(X.dtype), targets.astype(X.dtype)
         objective = squared_error(scaled, targets, self.hidden, self.activation, output, self.decay)
-        start = np.concatenate([first, second, bias], axis=None, dtype=dtype)
+        start = np.concatenate([first, second, bias], axis=None, dtype=X.dtype)
         weights, self.loss_curve_ = minimise(objective, start, epochs=self.epochs, goal=self.goal, sigma=sigma)
         first, second = weights[: first.size].reshape(first.shape), weights[first.size :].reshape(self.hidden + 1, -1)
         incoming = first[:-1] * gain

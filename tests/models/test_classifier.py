@@ -1,8 +1,13 @@
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from avlab.corpus.manifest import load_corpus
 from avlab.errors import AvlabError
+from avlab.features.sequence import Stretch
+from avlab.features.voice import MFCC
 from avlab.frames import column
 from avlab.models.artmap import ARTMAPClassifier, FuzzyARTMAP
 from avlab.models.classifier import utterances
@@ -60,3 +65,14 @@ def test_a_bad_setting_is_named(estimator, setting):
 def test_bad_frames_are_refused(X, message):
     with pytest.raises(AvlabError, match=message):
         utterances(X)
+
+
+@pytest.mark.parametrize("network", [MLP(random_state=0), RBF()])
+def test_the_networks_know_real_voices_from_five_takes_of_a_word(network, data):
+    corpus = load_corpus(data / "arabic-commands.csv")
+    X, y = Stretch(20).transform(MFCC().fit_transform(corpus)), corpus["speaker"].to_numpy()
+    early, rates = corpus["take"].astype(int).to_numpy() <= 5, []
+    for rows in corpus.groupby("text").indices.values():
+        train, test = rows[early[rows]], rows[~early[rows]]
+        rates.append(make_pipeline(StandardScaler(), network).fit(X[train], y[train]).score(X[test], y[test]))
+    assert np.mean(rates) > 0.92
