@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from avlab.corpus import media
+from avlab.corpus.clip import clips
 from avlab.corpus.demo import ensure_demo
-from avlab.corpus.files import File, short_name, span
+from avlab.corpus.files import File, named, short_name, span
 from avlab.corpus.manifest import BOX, analysis_rate, read_manifest, sound_rates
 from avlab.corpus.pictures import FPS
 from avlab.errors import AvlabError, MissingStream, UnusableMedia
@@ -112,7 +113,7 @@ def _sound(row: dict[str, Any]) -> tuple[float, str]:
 
 def _picture(row: dict[str, Any], find_faces: bool) -> tuple[float, str]:
     """The pictures' length (0 for a still), and a note or ""."""
-    from avlab.corpus.tracking import crop_box, follow
+    from avlab.corpus.tracking import crop_box
 
     path, (start, end) = row["visual"], span(row["start"], row["end"])
     box = None if np.isnan(row["roi_x"]) else tuple(row[name] for name in BOX)
@@ -128,9 +129,9 @@ def _picture(row: dict[str, Any], find_faces: bool) -> tuple[float, str]:
                     crop_box(image, box)  # refuses a box outside the picture
                 times.append(time)
             return _length(np.array(times)), ""
-        track = follow(media.read_frames(path, start=start, end=end, colour=True))
+        track = clips(pd.DataFrame([row]).assign(analysis_rate=0))[0].track()  # kept in the cache for the features
     except UnusableMedia as error:
-        raise error if short_name(path) in str(error) else UnusableMedia(f"{short_name(path)}: {error}") from None
+        raise named(error, path) from None
     note = f"{short_name(path)} shows a face in only {track.seen.mean():.0%} of its frames. Only those are used."
     return _length(track.times), note if track.seen.mean() < 0.9 else ""
 

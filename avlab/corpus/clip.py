@@ -11,13 +11,14 @@ import pandas as pd
 from avlab import cache
 from avlab.corpus import media
 from avlab.corpus.degradation import CLEAN, Degradation, add_noise, spoil_picture
+from avlab.corpus.files import named
 from avlab.corpus.manifest import complete
+from avlab.corpus.pictures import FPS
 from avlab.corpus.tracking import LipTrack, crop, crop_box, follow, uses_mesh
 from avlab.errors import AvlabError, MissingStream, UnusableMedia
 from avlab.frames import Frames
 
 Span = tuple[float | None, float | None]
-READY_PICTURE_PERIOD = 0.04  # ready visual features are taken to come at 25 frames a second
 
 
 class Clip(NamedTuple):
@@ -49,6 +50,7 @@ class Clip(NamedTuple):
             )
         start, end = self.sound_span
         sound = media.read_sound(path, start=start, end=end, rate=self.rate or None)
+        sound = sound._replace(offset=sound.offset + self.degradation.delay)
         if self.degradation.snr is None:
             return sound
         random = self._random(path, self.sound_span)
@@ -59,9 +61,10 @@ class Clip(NamedTuple):
         path, (start, end) = (self.audio, self.sound_span) if stream == "sound" else (self.visual, self.span)
         if not path or media.kind(path) != "ready":
             return None
-        if self.degradation.of_sound() if stream == "sound" else self.degradation.of_picture():
+        if self.degradation.snr is not None if stream == "sound" else self.degradation.of_picture():
             raise MissingStream(f"{Path(path).name} holds ready features, which cannot be degraded as a {stream} can.")
-        return media.read_ready(path, start=start, end=end, period=0.01 if stream == "sound" else READY_PICTURE_PERIOD)
+        frames = media.read_ready(path, start=start, end=end, period=0.01 if stream == "sound" else 1 / FPS)
+        return Frames(frames, frames.times + self.degradation.delay) if stream == "sound" else frames
 
     def frames(self, *, colour: bool = False, only_middle: bool = False) -> Iterator[tuple[float, np.ndarray]]:
         """The time and the whole picture of each frame."""
@@ -79,6 +82,12 @@ class Clip(NamedTuple):
         random = self._random(self.visual, self.span)
         return ((time, spoil_picture(image, self.degradation, random)) for time, image in frames)
 
+    def frame_at(self, time: float) -> np.ndarray:
+        """The whole colour picture that is on show at a time."""
+        start = self.span[0] or 0.0
+        moment = self._replace(span=(start + time, start + time + 0.001)) if time > 0 else self
+        return next(moment.frames(colour=True))[1]
+
     def track(self) -> LipTrack:
         """The lip contours of every frame."""
         if self.degradation.clean_track:
@@ -88,7 +97,7 @@ class Clip(NamedTuple):
             try:
                 return [follow(self.frames(colour=uses_mesh(self.view, self.box)), view=self.view, box=self.box)]
             except UnusableMedia as error:
-                return [error]
+                return [named(error, self.visual)]
 
         name = cache.key("lip track", cache.code_version("corpus", "lips"), self.identity("picture"))
         (track,) = cache.remember([name], attempt)
@@ -112,7 +121,10 @@ class Clip(NamedTuple):
         if region == "face" and self.view != "face":
             raise MissingStream(f"{Path(self.visual).name} shows the mouth only (view=mouth), and not the whole face.")
         if region == "mouth" and (self.box or self.view == "mouth"):
-            crops = [(time, crop_box(image, self.box)) for time, image in self.frames(only_middle=frames == 1)]
+            try:
+                crops = [(time, crop_box(image, self.box)) for time, image in self.frames(only_middle=frames == 1)]
+            except UnusableMedia as error:
+                raise named(error, self.visual) from None
         else:
             track = self._replace(box=None).track()
             seen = np.flatnonzero(track.seen)

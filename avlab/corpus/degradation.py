@@ -22,6 +22,7 @@ class Degradation:
 
     snr: signal-to-noise ratio in dB over the whole clip, or None for no noise.
     noise: "white", "coloured" (a random smooth spectrum for each clip), "babble" (synthetic talkers) or a sound file.
+    delay: seconds by which the sound comes late against the picture.
     blur: the width (standard deviation) of a Gaussian blur, as a fraction of the picture's height.
     light: a factor on brightness; 1 leaves it.
     grain: the standard deviation of pixel noise, in grey levels out of 255.
@@ -31,6 +32,7 @@ class Degradation:
 
     snr: float | None = None
     noise: str = "white"
+    delay: float = 0.0
     blur: float = 0.0
     light: float = 1.0
     grain: float = 0.0
@@ -52,9 +54,10 @@ class Degradation:
 
     def of_sound(self) -> tuple:
         """The settings that change the sound: empty if none does."""
+        late = (float(self.delay),) if self.delay else ()
         if self.snr is None:
-            return ()
-        return float(self.snr), self.noise, self.seed, self.noise in MADE_NOISES or media.stamp(self.noise)
+            return late
+        return *late, float(self.snr), self.noise, self.seed, self.noise in MADE_NOISES or media.stamp(self.noise)
 
     def of_picture(self) -> tuple:
         """The settings that change the picture: empty if none does."""

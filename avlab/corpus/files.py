@@ -43,6 +43,11 @@ def short_name(path: File) -> str:
     return f"{path.parent.name}/{path.name}".lstrip("/")
 
 
+def named(error: UnusableMedia, path: File) -> UnusableMedia:
+    """The error, with the file's name in front if its message lacks it."""
+    return error if Path(path).name in str(error) else type(error)(f"{short_name(path)}: {error}")
+
+
 def frame_files(folder: File) -> list[Path]:
     """The pictures in a folder, in natural order. VidTIMIT's have a number and no suffix."""
     from natsort import natsorted

@@ -104,9 +104,7 @@ def track_lips(
     try:
         return follow(frames, view=view, box=box)
     except UnusableMedia as error:
-        if short_name(path) in str(error):
-            raise
-        raise UnusableMedia(f"{short_name(path)}: {error}") from None
+        raise named(error, path) from None
 
 
 def follow(frames: TimedFrames, *, view: str = "face", box: Box | None = None) -> LipTrack:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from avlab import cache
-from avlab.corpus.degradation import degrade
+from avlab.corpus.degradation import Degradation, degrade
 from avlab.errors import AvlabError, NotTestable
-from avlab.experiment.protocol import Protocol
+from avlab.experiment.protocol import Protocol, modality
 from avlab.experiment.result import Result
 from avlab.experiment.systems import system as named_system
 from avlab.fingerprint import fingerprint
@@ -51,6 +51,21 @@ class Comparison:
     def __contains__(self, name: Any) -> bool:
         return name in self.results or name in self.systems
 
+    def only(self, *systems: Any) -> "Comparison":
+        """The same comparison, cut down to these systems, in this order."""
+        results = {key: result for name in systems for key, result in self.results.items() if key[0] == name}
+        return Comparison(results, {name: self.skipped[name] for name in systems if name in self.skipped})
+
+    def under(self, conditions: Iterable[str]) -> "Comparison":
+        """The same comparison, cut down to these conditions, in this order."""
+        keys = [(name, title) for name in self.systems for title in conditions]
+        return Comparison({key: self.results[key] for key in keys}, self.skipped)
+
+    def require(self) -> None:
+        """Raise the reason if there is no result at all."""
+        if not self.results:
+            raise NotTestable(next(iter(self.skipped.values()), "There is no system to compare."))
+
     def __len__(self) -> int:
         return len(self.results)
 
@@ -79,12 +94,21 @@ def evaluate(
     ``split`` is a name or a scikit-learn splitter. ``snr``, ``noise`` and other settings of ``Degradation`` spoil the
     test rows only. ``seed`` seeds the noise, and every part of the system whose ``random_state`` is None.
     """
-    settings = ({} if snr is None else {"snr": snr, "noise": str(noise)}) | degradation
-    words = [f"{Path(noise).name} noise at {snr:g} dB"] if snr is not None else []
-    condition = ", ".join(words + [f"{name} {value}" for name, value in degradation.items()]) or "clean"
     name = system if isinstance(system, str) else type(system).__name__
     corpus = corpus.assign(_keep_going=True) if keep_going else corpus
-    return compare({name: system}, corpus, split, conditions={condition: settings}, seed=seed)[name]
+    return compare({name: system}, corpus, split, conditions=condition(snr, noise, **degradation), seed=seed)[name]
+
+
+def condition(snr: float | None = None, noise: str | Path = "white", **degradation: Any) -> dict[str, dict[str, Any]]:
+    """One test condition under a label that describes it. Join several with ``|``.
+
+    >>> condition() | condition(snr=10)
+    {'clean': {}, 'white noise at 10 dB': {'snr': 10, 'noise': 'white'}}
+    """
+    Degradation(snr, str(noise), **degradation)  # refuses a mistake, even in a setting that is not in use
+    words = [] if snr is None else [f"{Path(noise).name} noise at {snr:g} dB"]
+    words += [f"{name} {value}" for name, value in degradation.items()]
+    return {", ".join(words) or "clean": ({} if snr is None else {"snr": snr, "noise": str(noise)}) | degradation}
 
 
 def compare(
@@ -101,12 +125,12 @@ def compare(
     """
     systems = prepare(systems, seed)
     try:
-        protocol = split if isinstance(split, Protocol) else Protocol(corpus, split)
+        protocol = Protocol(corpus, split)
     except NotTestable as error:
         return Comparison({}, dict.fromkeys(systems, str(error)))
     tests = {
-        condition: degrade(protocol.corpus, **{"seed": seed, **settings}) if settings else protocol.corpus
-        for condition, settings in (conditions or {"clean": {}}).items()
+        title: degrade(protocol.corpus, **{"seed": seed, **settings}) if settings else protocol.corpus
+        for title, settings in (conditions or {"clean": {}}).items()
     }
     notes, skipped = screen(systems, protocol, list(tests.values()))
     test_sets = [[rows.iloc[test] for rows in tests.values()] for _, test in protocol.folds]
@@ -119,9 +143,10 @@ def compare(
     results = {}
     for name in notes:
         scores, seconds = zip(*(next(outcomes) for _ in protocol.folds), strict=True)
-        for index, condition in enumerate(tests):
-            details = {"condition": condition, "seed": seed, "fit_seconds": seconds, "notes": notes[name]}
-            results[name, condition] = protocol.result([fold[index] for fold in scores], system=label(name), **details)
+        for index, title in enumerate(tests):
+            details = {"condition": title, "seed": seed, "fit_seconds": seconds, "notes": notes[name]}
+            details["modality"] = modality(systems[name])
+            results[name, title] = protocol.result([fold[index] for fold in scores], system=label(name), **details)
     return Comparison(results, skipped)
 
 

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from avlab.corpus.manifest import complete
+from avlab.corpus.clip import clips
+from avlab.corpus.manifest import complete, where
 from avlab.corpus.splits import Fold, inner_folds, protocol_column, splitter
-from avlab.errors import AvlabError, NotTestable
+from avlab.errors import AvlabError, MissingStream, NotTestable
 from avlab.experiment.leaks import check_folds
 from avlab.experiment.result import Result
 from avlab.models.enrolment import Enrolment
-from avlab.models.scoring import all_parts, usable
+from avlab.models.scoring import all_parts, stateless, usable
 
 
 class Protocol:
@@ -51,10 +52,10 @@ class Protocol:
         This also computes the features of the corpus, and of its spoilt ``tests``, on all cores.
         """
         good = usable(system, self.corpus)
+        streams = streams_read(system)
         for rows in tests:
+            _check_degradable(rows, streams)
             usable(system, rows)
-        features = [part for part in all_parts(system) if hasattr(part, "extract")]
-        streams = tuple(sorted({stream for part in features for stream in part.streams} or ("picture", "sound")))
         if streams not in self._notes:
             self._notes[streams] = check_folds(self.corpus, self.folds, streams)
         notes = list(self._notes[streams])
@@ -62,9 +63,30 @@ class Protocol:
             notes.append(f"{(~good).sum()} of {len(good)} rows are unusable: they train nothing, and fail in a test.")
         if hasattr(system, "stream_scores"):
             for name, stream in system.streams:
-                if 0 < (lacking := (~usable(stream, self.corpus, optional=True)).sum()) < len(good):
+                lacking = (~usable(stream, self.corpus, optional=True)).sum()
+                if lacking == len(good) and not system.adaptive:
+                    usable(stream, self.corpus)  # raises, naming what the corpus lacks
+                if 0 < lacking < len(good):
                     notes.append(f"{lacking} of {len(good)} rows lack the {name} stream.")
         return notes
+
+    def arrays(self, features: Any, *, fold: int = 0, text: str | None = None, test: bool = True) -> list[np.ndarray]:
+        """Training features and speakers, then (if ``test``) test features and speakers, of one fold and, if given, one text.
+
+        ``features`` must be stateless. A text that some speaker has not said in training is tested against all training rows.
+        """
+        if not stateless(features):
+            raise AvlabError("These features learn from their rows, so they belong inside the system's pipeline.")
+        if streams_read(features) not in self._notes:
+            self.check(features)
+        sides = [self.corpus.iloc[side] for side in self.folds[fold][: 1 + test]]
+        if text is not None:
+            said = [rows[rows["text"] == text] for rows in sides]
+            sides = [said[0] if said[0]["speaker"].nunique() == sides[0]["speaker"].nunique() else sides[0], *said[1:]]
+        sides = [rows[usable(features, rows)] if "_keep_going" in rows and len(rows) else rows for rows in sides]
+        if sides[-1].empty:
+            raise NotTestable(f"Fold {fold + 1} does not test {text}. Choose another text or fold.")
+        return [array for rows in sides for array in (features.transform(rows), rows["speaker"].to_numpy())]
 
     def enrol(self, system: Any, train: np.ndarray) -> Enrolment:
         """The system with the training rows at these positions."""
@@ -92,3 +114,25 @@ class Protocol:
         )
         table = pd.DataFrame(np.vstack(scores), tested.index, self.speakers)
         return Result(split=self.name, tested=tested, scores=table, **details)
+
+
+def _check_degradable(rows: pd.DataFrame, streams: tuple[str, ...]) -> None:
+    """Ready features cannot be spoilt. A fusion would take that for a missing stream, and mislead."""
+    for line, clip in zip(rows.index, clips(rows), strict=True):
+        spoilt = {"sound": clip.degradation.snr is not None, "picture": clip.degradation.of_picture()}
+        try:
+            for stream in filter(spoilt.get, streams):
+                clip.ready(stream)
+        except MissingStream as error:
+            raise NotTestable(f"{where(rows, line)}: {error}") from None
+
+
+def streams_read(system: Any) -> tuple[str, ...]:
+    """Which of "picture" and "sound" the system's features read; both, if it does not say."""
+    features = [part for part in all_parts(system) if hasattr(part, "extract")]
+    return tuple(sorted({stream for part in features for stream in part.streams} or ("picture", "sound")))
+
+
+def modality(system: Any) -> str:
+    """One of "voice", "lips" or "both"."""
+    return {("sound",): "voice", ("picture",): "lips"}.get(streams_read(system), "both")

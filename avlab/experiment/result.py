@@ -31,6 +31,8 @@ class Result:
     seed: int = 0
     fit_seconds: tuple[float, ...] = ()
     notes: list[str] = field(default_factory=list)
+    modality: str = "both"  # or "voice" or "lips"
+    chosen: tuple[Any, ...] = ()  # each fold's setting, in the best result of a sweep
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -60,6 +62,12 @@ class Result:
     def interval(self) -> tuple[float, float]:
         """The 95 % interval of the accuracy, which allows for a speaker's trials being alike."""
         return _interval(self.rows)
+
+    @property
+    def choices(self) -> str:
+        """The settings that a sweep chose, in words."""
+        names = [" ".join(map(str, each)) if isinstance(each, tuple) else str(each) for each in self.chosen]
+        return ", ".join(names) + " (fold by fold)" if len(set(names)) > 1 else "".join(names[:1])
 
     @property
     def chance(self) -> float:

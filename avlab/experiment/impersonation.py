@@ -1,0 +1,82 @@
+"""Forged claims, put together from real recordings, and the synchrony check that needs no enrolment."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from avlab.corpus.degradation import degrade
+from avlab.corpus.manifest import BOX
+from avlab.errors import NotTestable
+from avlab.experiment.metrics import accuracy_interval
+from avlab.experiment.verification import threshold_at
+from avlab.models.scoring import usable
+
+DUBBED = "own lips, own voice from another utterance"
+
+
+def forgeries(rows: pd.DataFrame, *, seed: int = 0) -> dict[str, pd.DataFrame]:
+    """Three forged copies of the rows, each still naming its target as the speaker. No file is written.
+
+    The target's voice goes with another's lips (saying the same text, where possible) and with the target's own still
+    picture; and the target's lips go with the target's voice from another utterance (of another text, where possible).
+    """
+    rows = rows[rows["visual"] != ""]
+    if rows["speaker"].nunique() < 2:
+        raise NotTestable("Impersonation needs pictures of at least two speakers.")
+    random = np.random.default_rng(seed)
+    speakers, texts = (rows[name].factorize()[0] for name in ("speaker", "text"))
+    spans = rows[["start", "end"]].astype(object).where(rows[["start", "end"]].notna(), None)
+    rows = rows.assign(
+        audio=rows["audio"].where(rows["audio"] != "", rows["visual"]),
+        _sound_span=list(spans.itertuples(index=False, name=None)),
+    )
+
+    def borrow(columns: list[str], *, own: bool) -> pd.DataFrame:
+        lenders = np.full(len(rows), -1)
+        for row in range(len(rows)):
+            allowed = ((speakers == speakers[row]) == own) & (np.arange(len(rows)) != row)
+            preferred = allowed & ((texts == texts[row]) != own)
+            if allowed.any():
+                lenders[row] = random.choice(np.flatnonzero(preferred if preferred.any() else allowed))
+        return rows.assign(**{name: rows[name].to_numpy()[lenders] for name in columns})[lenders >= 0]
+
+    return {
+        "own voice, another's lips": borrow(["visual", "view", "start", "end", *BOX], own=False),
+        "own voice, own still picture": degrade(rows, still=True),
+        DUBBED: borrow(["audio", "_sound_span"], own=True),
+    }
+
+
+def synchrony_check(scorer: Any, corpus: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
+    """How often a synchrony scorer accepts true claims and forgeries, from people whom it has never seen.
+
+    Half of the speakers fit the scorer and fix its threshold, and the other half are tested; then the halves swap.
+    """
+    corpus = corpus[usable(scorer, corpus)]
+    if corpus["speaker"].nunique() < 4:
+        raise NotTestable("The synchrony check needs at least four speakers.")
+    half, outcomes = corpus["speaker"].factorize(sort=True)[0] % 2 == 0, []
+    for known, new in ((corpus[half], corpus[~half]), (corpus[~half], corpus[half])):
+        early = known.groupby("speaker").cumcount().to_numpy() % 2 == 0
+        fitted = clone(scorer).fit(known[early].drop(columns="speaker"))
+
+        def scores(rows: pd.DataFrame, fitted: Any = fitted) -> np.ndarray:
+            return fitted.score_samples(rows.drop(columns="speaker"))
+
+        threshold = threshold_at(scores(known[~early]), scores(forgeries(known, seed=seed)[DUBBED][~early]))
+        for claim, rows in {"true claim": new, **forgeries(new, seed=seed)}.items():
+            outcomes.append(
+                pd.DataFrame({"claim": claim, "speaker": rows["speaker"], "accepted": scores(rows) >= threshold})
+            )
+    return rate_table(pd.concat(outcomes))
+
+
+def rate_table(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """For each kind of claim: the number of trials, and the share accepted with its 95 % interval."""
+    rates = {
+        claim: (len(rows), rows["accepted"].mean(), *accuracy_interval(rows["accepted"], rows["speaker"]))
+        for claim, rows in outcomes.groupby("claim", sort=False)
+    }
+    return pd.DataFrame.from_dict(rates, "index", columns=["trials", "accepted", "low", "high"]).rename_axis("claim")

@@ -1,0 +1,52 @@
+"""Features of the normalised lip contours (Chibelushi, Mason and Deravi, section 2.2). Notebook 06 explains them."""
+
+import numpy as np
+
+from avlab.corpus.clip import Clip
+from avlab.features.appearance import require_motion
+from avlab.features.extraction import Feature
+from avlab.frames import Frames
+from avlab.lips.dynamics import cepstral_features, kinetic_features
+from avlab.lips.shape import lip_shape
+
+
+class LipShape(Feature):
+    """The size and shape of the inner and outer margins in each frame (``SHAPE_NAMES``). ``moving`` refuses stills."""
+
+    streams = ("picture",)
+
+    def __init__(self, *, moving: bool = False) -> None:
+        self.moving = moving
+
+    def extract(self, clip: Clip) -> Frames:
+        points, times = contours(clip, moving=self.moving)
+        return Frames(lip_shape(points), times)
+
+
+class LipModulation(Feature):
+    """One vector: the lowest ``keep`` cepstra of the lips' motion, which describe its transfer function."""
+
+    streams = ("picture",)
+
+    def __init__(self, keep: int = 4) -> None:
+        self.keep = keep
+
+    def extract(self, clip: Clip) -> np.ndarray:
+        return cepstral_features(*contours(clip), keep=self.keep)
+
+
+class LipKinetics(Feature):
+    """One vector: damping, stiffness and force, each per unit mass, at points round the margins."""
+
+    streams = ("picture",)
+
+    def extract(self, clip: Clip) -> np.ndarray:
+        return kinetic_features(*contours(clip))
+
+
+def contours(clip: Clip, *, moving: bool = True) -> tuple[np.ndarray, np.ndarray]:
+    """The normalised contours, frames × 40 × (x, y), and the times of the frames in which the lips are seen."""
+    track = clip.track()
+    if moving:
+        require_motion(clip, int(track.seen.sum()))
+    return track.normalised()[track.seen], track.times[track.seen]

@@ -1,0 +1,121 @@
+"""Sound, pictures and lip contours."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.patches import Rectangle
+
+from avlab.dsp.mfcc import decibels
+from avlab.dsp.spectrum import frame, frame_sizes, frame_times, hamming, power_spectrum
+from avlab.frames import Frames
+from avlab.plots.style import BOTH, DASHES, GREY, LIPS, VOICE, axes, plain
+
+
+def waveform(sound: Any, *, ax: Axes | None = None) -> Axes:
+    """The range of the samples over time."""
+    ax, step = axes(ax), -(-len(sound.samples) // 1500)
+    starts = np.arange(0, len(sound.samples), step)
+    low, high = np.minimum.reduceat(sound.samples, starts), np.maximum.reduceat(sound.samples, starts)
+    ax.fill_between(sound.offset + starts / sound.rate, low, high, color=VOICE, linewidth=0.6)
+    ax.set(xlabel="time (s)", ylabel="amplitude", xmargin=0)
+    return ax
+
+
+def spectrogram(sound: Any, *, ax: Axes | None = None) -> Axes:
+    """Power over time and frequency, darker for louder, over a range of 70 dB."""
+    ax, hop_ms = axes(ax), max(4, len(sound.samples) / sound.rate)  # at most a thousand frames
+    length, hop, size = frame_sizes(sound.rate, 16, hop_ms)
+    levels = decibels(power_spectrum(frame(sound.samples, length, hop), hamming(length), size), range_db=70)
+    times = sound.offset + frame_times(len(levels) + 1, sound.rate, 16, hop_ms)
+    ax.imshow(levels.T, origin="lower", aspect="auto", cmap="Blues", extent=(times[0], times[-1], 0, sound.rate / 2000))
+    ax.set(xlabel="time (s)", ylabel="frequency (kHz)")
+    return ax
+
+
+def features(frames: Frames, label: str, *, ax: Axes | None = None) -> Axes:
+    """Frame features over time. Each coefficient is standardised: red is above its mean, and blue below."""
+    ax, values = axes(ax), np.asarray(frames)
+    values = (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-9)
+    extent = (frames.times[0], frames.times[-1] + 1e-3, 0.5, values.shape[1] + 0.5)
+    ax.imshow(values.T, origin="lower", aspect="auto", cmap="RdBu_r", vmin=-3, vmax=3, extent=extent)
+    ax.set(xlabel="time (s)", ylabel="column", title=label)
+    ax.locator_params("y", integer=True)
+    return ax
+
+
+def picture(image: np.ndarray, title: str = "", *, ax: Axes | None = None, **options: Any) -> Axes:
+    """A picture on the full scale of grey levels, so that light and dark compare between pictures."""
+    ax = axes(ax)
+    ax.imshow(image, **{"cmap": "gray", "vmin": 0, "vmax": 255} | options)
+    ax.set_title(plain(title))
+    ax.set_axis_off()
+    return ax
+
+
+def gallery(images: Sequence[np.ndarray], titles: Sequence[Any], *, columns: int = 5, ax: Axes | None = None) -> Axes:
+    """Pictures of one size in a grid, each under its title."""
+    height, width = images[0].shape
+    margin, columns = round(height * columns / 22), min(columns, len(images))
+    sheet = np.full((-(-len(images) // columns) * (height + margin), columns * (width + 4)), 255.0)
+    ax = axes(ax)
+    for number, (image, title) in enumerate(zip(images, titles, strict=True)):
+        top, left = number // columns * (height + margin) + margin, number % columns * (width + 4)
+        sheet[top : top + height, left : left + width] = image
+        ax.text(left + width / 2, top - 3, plain(title), ha="center", va="bottom", fontsize="small")
+    return picture(sheet, ax=ax)
+
+
+def lips(image: np.ndarray, track: Any, index: int, *, box: Any = None, ax: Axes | None = None) -> Axes:
+    """A frame with its outer and inner lip contours and its mouth box, as far as those are given."""
+    ax, step = axes(ax), -(-max(image.shape[:2]) // 640)  # a screen shows no more, and HD would draw slowly
+    picture(image[::step, ::step], extent=(0, image.shape[1], image.shape[0], 0), ax=ax)
+    for ring, colour in ((track.outer[index], LIPS), (track.inner[index], "#F0E442")) if track else ():
+        ax.plot(*np.vstack([ring, ring[:1]]).T, color=colour, linewidth=1.2, scalex=False, scaley=False)
+    if box is not None:
+        ax.add_patch(Rectangle(box[:2], *box[2:], fill=False, color=BOTH, linewidth=1.5))
+    return ax
+
+
+def traces(
+    x: Any, values: np.ndarray, names: Sequence[str], *, now: float | None = None, ax: Axes | None = None
+) -> Axes:
+    """Columns of lip measures against time, with a line at ``now``."""
+    ax = axes(ax)
+    for column, name, dash, colour in zip(values.T, names, cycle(DASHES), cycle((LIPS, "#6A2F00"))):
+        ax.plot(x, column, marker=".", linestyle=dash, color=colour, label=name)
+    if now is not None:
+        ax.axvline(now, color=GREY, linewidth=1)
+    ax.set(xlabel="time (s)", ymargin=0.3)
+    ax.legend(ncols=2, loc="upper left", borderaxespad=0)
+    return ax
+
+
+def boxes(low: np.ndarray, high: np.ndarray, labels: np.ndarray, *, ax: Axes | None = None) -> Axes:
+    """The category boxes of a fuzzy ARTMAP with two inputs, coloured by which of two classes each predicts."""
+    ax = axes(ax)
+    corners = np.stack([low, np.c_[low[:, 0], high[:, 1]], high, np.c_[high[:, 0], low[:, 1]]], axis=1)
+    colours = np.where(labels, BOTH, GREY)
+    ax.add_collection(PolyCollection(list(corners), facecolors="none", edgecolors=colours, linewidths=0.8))
+    ax.scatter(*((low + high) / 2).T, s=3, c=colours)
+    ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="x", ylabel="y", aspect=1, title=f"{len(low)} boxes")
+    return ax
+
+
+def diagram(voice: Sequence[str], lips: Sequence[str], both: Sequence[str], *, ax: Axes | None = None) -> Axes:
+    """Two chains of steps that join into one."""
+    ax, joint = axes(ax), max(len(voice), len(lips))
+    for steps, first, height, colour in ((voice, 0, 1, VOICE), (lips, 0, -1, LIPS), (both, joint, 0, BOTH)):
+        for place, step in enumerate(steps, start=first):
+            frame_style = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": colour, "linewidth": 1.5}
+            ax.text(place, height, plain(step), ha="center", va="center", bbox=frame_style)
+            if place < joint + len(both) - 1:
+                target = (place + 1, height) if place + 1 < first + len(steps) else (joint, 0)
+                arrow = {"arrowstyle": "->", "color": colour, "shrinkA": 0, "shrinkB": 36}
+                ax.annotate("", target, (place, height), arrowprops=arrow, zorder=0)
+    ax.set(xlim=(-0.5, joint + len(both) - 0.5), ylim=(-1.8, 1.8))
+    ax.set_axis_off()
+    return ax

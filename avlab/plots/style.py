@@ -1,0 +1,60 @@
+"""One look for all figures: a colour for each modality (Okabe and Ito's, safe for colour-blind readers)."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+
+VOICE, LIPS, BOTH, GREY = "#0072B2", "#D55E00", "#009E73", "#666666"
+COLOURS = {"voice": VOICE, "lips": LIPS, "both": BOTH, "baseline": GREY}
+MARKERS, DASHES, SHADES = "osD^vPX", ("-", "--", ":", "-."), (0.0, 0.45, -0.5, 0.25, -0.25)
+SETTINGS: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=[VOICE, LIPS, BOTH, "#CC79A7", "#E69F00", "#56B4E9"]),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": "medium",
+    "font.size": 9.5,
+    "legend.fontsize": "small",
+    "legend.frameon": False,
+    "svg.hashsalt": "avlab",
+}
+
+
+def axes(ax: Axes | None) -> Axes:
+    """The given axes, or pyplot's current ones."""
+    if ax is not None:
+        return ax
+    import matplotlib.pyplot as plt
+
+    return plt.gca()
+
+
+def plain(text: Any) -> str:
+    """Text that matplotlib will not take for mathematics.
+
+    >>> print(plain("$x$"))
+    \\$x\\$
+    """
+    return str(text).replace("$", r"\$")
+
+
+def looks(results: Iterable[Any]) -> list[dict[str, Any]]:
+    """A colour, marker and dash for each result: the modality sets the colour, and its other systems vary it."""
+    seen: Counter[str] = Counter()
+    styles = []
+    for result in results:
+        modality = "baseline" if result.system.startswith("brightness") else result.modality
+        number = seen[modality]
+        seen[modality] += 1
+        shade = SHADES[number % len(SHADES)]
+        colour = tuple(part + shade * (1 - part if shade > 0 else part) for part in to_rgb(COLOURS[modality]))
+        styles.append({"color": colour, "marker": MARKERS[number % len(MARKERS)], "linestyle": DASHES[number % 4]})
+    return styles
+
+
+def legend(ax: Axes) -> None:
+    """A legend beside the axes, where it hides nothing."""
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))

@@ -1,0 +1,1 @@
+"""Run the notebooks with papermill, and turn them into pages that open offline."""
