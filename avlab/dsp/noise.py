@@ -8,7 +8,7 @@ from avlab.dsp.trajectories import deltas
 
 FRAME_MS, HOP_MS = 32, 12  # frames long enough to show the harmonics of the voice, which outlast the rest in noise
 FILTERS, LOW_HZ, HIGH_HZ = 48, 40, 8000
-SLOPES = 20
+COEFFICIENTS, SLOPES = 32, 20
 
 
 def mel_energies(samples: np.ndarray, rate: float) -> np.ndarray:
@@ -30,17 +30,21 @@ def clearest_frames(energies: np.ndarray, share: float) -> np.ndarray:
     return excess >= np.sort(excess)[min(int((1 - share) * len(excess)), len(excess) - 1)]
 
 
-def root_cepstra(energies: np.ndarray, *, coefficients: int = 32, power: float = 0.15) -> np.ndarray:
-    """Frames × (c0 to c``coefficients``, and the slopes of the first 20), with a root in place of the logarithm.
+def root_cepstra(energies: np.ndarray, kept: np.ndarray, *, power: float = 0.15, normalise: float = 0.5) -> np.ndarray:
+    """c0 to c32 and the slopes of the first 20, for the ``kept`` frames, with a root in place of the logarithm.
 
     The logarithm magnifies the weak parts of a spectrum, which are the ones that noise replaces; a root does not
-    (Alexandre and Lockwood, Speech Communication 12, 1993).
+    (Alexandre and Lockwood, Speech Communication 12, 1993). The mean spectrum holds the microphone and the room, but
+    also the voice, so only the share ``normalise`` of it is removed, from the energies and again from the cepstra.
 
-    >>> root_cepstra(np.ones((5, 48))).shape
-    (5, 53)
+    >>> root_cepstra(np.ones((5, 48)), np.arange(5) > 1).shape
+    (3, 53)
     """
-    cepstra = cosine_transform(energies**power / power, coefficients, c0=True)
-    return np.hstack([cepstra, deltas(cepstra[:, :SLOPES])])
+    mean = energies[kept].mean(axis=0)
+    levelled = energies / (mean**normalise * mean.mean() ** (1 - normalise))
+    cepstra = cosine_transform(levelled**power / power, COEFFICIENTS, c0=True)
+    frames = np.hstack([cepstra, deltas(cepstra[:, :SLOPES])])[kept]
+    return frames - normalise * frames.mean(axis=0)
 
 
 def dynamic_range(energies: np.ndarray) -> float:

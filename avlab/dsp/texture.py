@@ -31,13 +31,14 @@ def pool(images: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 def gradient_histograms(images: np.ndarray, *, cell: int = 4) -> np.ndarray:
     """Images × values: how much edge runs in each of 8 directions, in each square of ``cell`` pixels.
 
-    Each cell is divided by the contrast around it, which removes the light's strength and most of its unevenness
-    (Dalal and Triggs, CVPR 2005).
+    Each cell is divided by its contrast, which removes the light's strength and most of its unevenness (Dalal and
+    Triggs, CVPR 2005). Half of the mirror image is added, as a turn of the head or a side light favours one cheek.
 
     >>> gradient_histograms(np.eye(16)[None]).shape
     (1, 128)
     """
-    down, across = np.gradient(images.astype(np.float32, copy=False), axis=(1, 2))
+    images = images.astype(np.float32, copy=False)
+    down, across = np.gradient(np.log(images + 0.15 * images.mean(axis=(1, 2), keepdims=True) + 1), axis=(1, 2))
     angles = np.arange(DIRECTIONS, dtype=np.float32)[:, None, None] * (2 * np.pi / DIRECTIONS)
     along = np.cos(angles) * across[:, None] + np.sin(angles) * down[:, None]
     # An edge counts in the directions that lie within 45 degrees of its own.
@@ -46,7 +47,9 @@ def gradient_histograms(images: np.ndarray, *, cell: int = 4) -> np.ndarray:
     histograms = pool(votes, (rows, columns))
     contrast = histograms.sum(axis=1, keepdims=True)
     floor = 0.5 * contrast.mean(axis=(2, 3), keepdims=True) + TINY  # or flat skin would show only its grain
-    return np.sqrt(histograms / (contrast + floor)).reshape(len(images), -1)
+    histograms = np.sqrt(histograms / (contrast + floor))
+    mirrored = histograms[:, (DIRECTIONS // 2 - np.arange(DIRECTIONS)) % DIRECTIONS, :, ::-1]
+    return (histograms + 0.5 * mirrored).reshape(len(images), -1)
 
 
 def motion_map(images: np.ndarray, times: np.ndarray, *, cell: int = 4) -> np.ndarray:

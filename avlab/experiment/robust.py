@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from sklearn.linear_model import RidgeClassifier
-from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 from avlab.errors import AvlabError
-from avlab.features.sequence import MeanNormalise, Statistics
 from avlab.features.tolerant import Motion, PictureQuality, RootCepstra, SoundQuality, Texture
 from avlab.fusion.quality import QualityRule
 from avlab.fusion.streams import Fusion
 from avlab.models.gmm import Supervector
+from avlab.models.kernel import CosineRidge
 from avlab.models.wrappers import Augmented
 
 STREAMS = ("voice", "mouth", "motion", "face")
@@ -23,7 +23,7 @@ NOISES: list[dict[str, Any]] = [
     {"snr": 0, "noise": "coloured"},
 ]
 PICTURES: list[dict[str, Any]] = [{"blur": 0.02}, {"light": 0.3, "grain": 6}]
-WORSE: list[dict[str, Any]] = [{"blur": 0.05}, {"light": 0.15, "grain": 12}]
+WORSE: list[dict[str, Any]] = [{"blur": 0.1}, {"light": 0.1, "grain": 12}]
 
 
 def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: bool = True) -> Fusion:
@@ -39,27 +39,20 @@ def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: b
     if not names or set(names) - set(STREAMS):
         raise AvlabError(f"The streams are one or more of {', '.join(STREAMS)}; not {streams!r}.")
     parts = {
-        "voice": (_voice(), NOISES, SoundQuality()),
-        "mouth": (_classified(Texture("mouth")), PICTURES, PictureQuality("mouth")),
-        "motion": (_classified(Motion()), PICTURES, PictureQuality("mouth")),
-        "face": (_classified(Texture("face")), PICTURES, PictureQuality("face")),
+        "voice": (make_pipeline(RootCepstra(), Supervector(40, relevance=4), CosineRidge()), NOISES, SoundQuality()),
+        "mouth": (_linear(Texture("mouth")), PICTURES, PictureQuality("mouth")),
+        "motion": (_linear(Motion()), PICTURES, PictureQuality("mouth")),
+        "face": (_linear(Texture("face")), PICTURES, PictureQuality("face")),
     }
     return Fusion(
         [(name, Augmented(*parts[name][:2]) if augment else parts[name][0]) for name in names],
         QualityRule(),
+        adaptive=True,
         quality={name: parts[name][2] for name in names} if quality else None,
         copies=[sound | picture for sound, picture in zip(NOISES, PICTURES + WORSE, strict=True)],
     )
 
 
-def _voice() -> Pipeline:
-    """The utterance's mean holds the microphone and the room as well as the voice, so it gets only a small say."""
-    detail = make_pipeline(MeanNormalise(), Supervector(48, relevance=4), Normalizer())
-    overall = make_pipeline(Statistics(), StandardScaler(), Normalizer())
-    union = FeatureUnion([("detail", detail), ("overall", overall)], transformer_weights={"overall": 0.25})
-    return _classified(RootCepstra(), union)
-
-
-def _classified(*steps: Any) -> Pipeline:
+def _linear(feature: Any) -> Pipeline:
     """On centred vectors of unit length, one strength of ridge suits every feature."""
-    return make_pipeline(*steps, StandardScaler(with_std=False), Normalizer(), RidgeClassifier(alpha=1.0))
+    return make_pipeline(feature, StandardScaler(with_std=False), Normalizer(), RidgeClassifier(alpha=0.3))

@@ -22,21 +22,21 @@ class RootCepstra(Feature):
 
     streams = ("sound",)
 
-    def __init__(self, coefficients: int = 32, *, power: float = 0.15, share: float = 0.6) -> None:
-        self.coefficients = coefficients
+    def __init__(self, power: float = 0.15, *, normalise: float = 0.5, share: float = 0.65) -> None:
         self.power = power
+        self.normalise = normalise
         self.share = share
 
     def extract(self, clip: Clip) -> Frames:
-        if not (0 < self.power <= 1 and 0 < self.share <= 1):
-            raise AvlabError(f"power and share lie above 0 and at most at 1, not at {self.power} and {self.share}.")
+        if not (0 < self.power <= 1 and 0 < self.share <= 1 and 0 <= self.normalise <= 1):
+            raise AvlabError(f"power, normalise and share are from 0 to 1, and only normalise may be 0; not {self}.")
         if (ready := clip.ready("sound")) is not None:
             return ready
         samples, rate, offset = clip.sound()
         energies = noise.mel_energies(samples, rate)
         kept = noise.clearest_frames(energies, self.share)
-        values = noise.root_cepstra(energies / energies[kept].mean(), coefficients=self.coefficients, power=self.power)
-        return Frames(values[kept], offset + frame_times(len(kept), rate, noise.FRAME_MS, noise.HOP_MS)[kept])
+        values = noise.root_cepstra(energies, kept, power=self.power, normalise=self.normalise)
+        return Frames(values, offset + frame_times(len(kept), rate, noise.FRAME_MS, noise.HOP_MS)[kept])
 
 
 class SoundQuality(Feature):

@@ -23,7 +23,8 @@ class Fusion(SpeakerClassifier):
     """Join any number of named systems, such as ``[("voice", voice), ("lips", lips)]``, by a rule or its name.
 
     The rule learns from scores of training rows that the streams had not seen, in folds that hold out sessions or
-    takes. A stream that a row lacks gives no evidence for that row.
+    takes. A stream that a row lacks gives no evidence for that row. A corpus that lacks a stream altogether is
+    refused by ``evaluate``, unless the fusion is ``adaptive``: meant to use whatever there is.
 
     ``quality`` maps a stream's name to a feature that measures how good that stream is in each row, for a rule that
     can use it. ``copies`` are settings of ``Degradation``: the rule also sees held-out rows spoilt in these ways.
@@ -37,12 +38,14 @@ class Fusion(SpeakerClassifier):
         *,
         quality: Mapping[str, Any] | None = None,
         copies: Sequence[dict[str, Any]] = (),
+        adaptive: bool = False,
     ) -> None:
         self.streams = streams
         self.rule = rule
         self.random_state = random_state
         self.quality = quality
         self.copies = copies
+        self.adaptive = adaptive
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         if isinstance(self.rule, str) and self.rule not in RULES:

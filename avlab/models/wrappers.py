@@ -34,12 +34,12 @@ class PerText(SpeakerClassifier):
         self.learner_ = Pipeline(steps[shared:])
         self.training_, self.labels_ = self._features(X), np.asarray(y)
         self.classes_ = np.unique(self.labels_)
-        self.models_ = {}
+        self.models_: dict[Any, Any] = {}
         for text, rows in _by_text(X).items():
             if len(set(self.labels_[rows])) == len(self.classes_):
                 with config_context(skip_parameter_validation=bool(self.models_)):  # once is enough
                     self.models_[text] = clone(self.learner_).fit(_take(self.training_, rows), self.labels_[rows])
-        vars(self).pop("pooled_", None)
+        self.__dict__.pop("pooled_", None)
         return self
 
     @cached_property
@@ -50,7 +50,7 @@ class PerText(SpeakerClassifier):
     def speaker_scores(self, X: pd.DataFrame) -> np.ndarray:
         features, scores = self._features(X), np.empty((len(X), len(self.classes_)))
         for text, rows in _by_text(X).items():
-            model = self.models_[text] if text in self.models_ else self.pooled_
+            model = self.models_.get(text) or self.pooled_
             scores[rows] = speaker_scores(model, _take(features, rows))
         return scores
 
