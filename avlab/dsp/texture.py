@@ -71,7 +71,7 @@ def motion_map(images: np.ndarray, times: np.ndarray, *, cell: int = 4) -> np.nd
 
 
 def clarity(images: np.ndarray) -> np.ndarray:
-    """Two ratios in decibels: middling detail over coarse, which blur lowers; and coarse over fine, which grain lowers.
+    """In decibels: the middling detail, which blur and darkness lower; and coarse over fine, which grain lowers.
 
     >>> ramp = np.add.outer(np.arange(64.0), np.arange(64.0))[None]
     >>> grainy = ramp + np.random.default_rng(0).normal(0, 9, ramp.shape)
@@ -85,4 +85,4 @@ def clarity(images: np.ndarray) -> np.ndarray:
         10 * np.log10(power[(low <= order) & (order < high)] + 0.01).mean()
         for low, high in ((2, 8), (10, 20), (36, 70))
     )
-    return np.array([middling - coarse, middling - fine])
+    return np.array([middling, coarse - fine])

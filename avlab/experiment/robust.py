@@ -22,7 +22,7 @@ NOISES: list[dict[str, Any]] = [
     {"snr": 5, "noise": "white"},
     {"snr": 0, "noise": "coloured"},
 ]
-PICTURES: list[dict[str, Any]] = [{"blur": 0.02}, {"light": 0.3, "grain": 6}]
+PICTURES: list[dict[str, Any]] = [{"blur": 0.015}, {"light": 0.3, "grain": 6}]
 WORSE: list[dict[str, Any]] = [{"blur": 0.1}, {"light": 0.1, "grain": 12}]
 
 
@@ -39,7 +39,11 @@ def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: b
     if not names or set(names) - set(STREAMS):
         raise AvlabError(f"The streams are one or more of {', '.join(STREAMS)}; not {streams!r}.")
     parts = {
-        "voice": (make_pipeline(RootCepstra(), Supervector(40, relevance=4), CosineRidge()), NOISES, SoundQuality()),
+        "voice": (
+            make_pipeline(RootCepstra(), Supervector(40, relevance=4), StandardScaler(), CosineRidge()),
+            NOISES,
+            SoundQuality(),
+        ),
         "mouth": (_linear(Texture("mouth")), PICTURES, PictureQuality("mouth")),
         "motion": (_linear(Motion()), PICTURES, PictureQuality("mouth")),
         "face": (_linear(Texture("face")), PICTURES, PictureQuality("face")),

@@ -9,6 +9,7 @@ from avlab.fusion.calibration import MOST_TRIALS, at_most, logistic_weights, tri
 from avlab.fusion.rules import Rule
 
 DOUBT = 0.002  # no trial is taken as surer than this, so a flawless stream cannot silence the others
+FALLS = (0.15, 4)  # never 0: a stream that survived the spoilt rows may still fail on worse ones
 PULL = 0.01  # towards equal weights, and towards a trust that falls with quality
 
 
@@ -16,7 +17,7 @@ class QualityRule(Rule):
     """The sum of the streams' log-likelihood ratios, each times its weight and its trust.
 
     ``quality`` is rows × streams × measures: higher is better, and NaN is unknown. A measure's shortfall is how far it
-    lies below its held-out median, in standard deviations. Trust is exp(-Σ ``falls_`` × shortfall²), so it is 1 for a
+    lies below ``good_`` (half a deviation above its held-out mean), in deviations. Trust is exp(-Σ ``falls_`` × shortfall²), so it is 1 for a
     good recording and goes on falling beyond the worst that the rule has seen. The held-out rows must include spoilt
     ones, or there is nothing to learn it from.
     """
@@ -26,15 +27,15 @@ class QualityRule(Rule):
         super().fit(scores, truth)
         ratios = self._calibrated(np.asarray(scores, dtype=float))
         known = np.ma.masked_invalid(np.zeros((*ratios.shape[:2], 1)) if quality is None else quality)
-        self.typical_ = np.ma.median(known, axis=0).filled(np.nan) if len(known) else np.full(known.shape[1:], np.nan)
+        self.good_ = (known.mean(axis=0) + known.std(axis=0) / 2).filled(np.nan)
         self.spread_ = np.maximum(known.std(axis=0).filled(0), 1e-6)
         shortfalls = self._shortfalls(known.filled(np.nan))
         lines = np.array([_fit_trust(ratios[:, s], shortfalls[:, s], truth) for s in range(ratios.shape[1])])
         self.gains_, self.offsets_, self.falls_ = lines[:, 0], lines[:, 1], lines[:, 2:]
-        self.weights_, self.offset_ = np.ones(len(lines)), 0.0
+        self.weights_ = np.ones(len(lines))
         genuine, impostor = trials(np.nan_to_num(self.evidence(scores, quality)).swapaxes(1, 2), truth)
         if len(genuine) and len(impostor):  # streams that see the same picture share one stream's say
-            self.weights_, self.offset_ = logistic_weights(genuine, impostor, pull=10 * PULL)
+            self.weights_ = logistic_weights(genuine, impostor, pull=10 * PULL)[0]
         return self
 
     def trust(self, quality: ArrayLike) -> np.ndarray:
@@ -53,7 +54,7 @@ class QualityRule(Rule):
 
     def _shortfalls(self, quality: ArrayLike) -> np.ndarray:
         """Squared, and capped so that trust never rounds to nothing: a stream alone must still rank the speakers."""
-        return np.clip(np.nan_to_num((self.typical_ - np.asarray(quality)) / self.spread_), 0, 4) ** 2
+        return np.clip(np.nan_to_num((self.good_ - np.asarray(quality)) / self.spread_), 0, 4) ** 2
 
 
 def _fit_trust(ratios: np.ndarray, shortfalls: np.ndarray, truth: ArrayLike) -> np.ndarray:
@@ -81,5 +82,5 @@ def _fit_trust(ratios: np.ndarray, shortfalls: np.ndarray, truth: ArrayLike) -> 
         slopes = np.r_[miss @ (trust * values), miss @ trust, 2 * PULL * away - (miss * fitted) @ short]
         return share @ (softplus - targets * fitted) + PULL * away @ away, slopes
 
-    bounds = [(1e-3, None), (None, None)] + [(0, 4)] * shortfalls.shape[1]
+    bounds = [(1e-3, None), (None, None)] + [FALLS] * shortfalls.shape[1]
     return minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds).x
