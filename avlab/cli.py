@@ -52,7 +52,8 @@ def parser() -> argparse.ArgumentParser:
         "--pattern",
         required=True,
         action="append",
-        help="such as '{text}/{speaker}_NO_{take}.wav', or a preset: grid, lombard-grid, vidtimit, avletters, arabic-commands, crema-d",
+        help="such as '{text}/{speaker}_NO_{take}.wav', or a preset: "
+        "grid, lombard-grid, vidtimit, avletters, arabic-commands, crema-d",
     )
     scan.add_argument("-o", "--out", required=True, metavar="M", type=Path, help="the manifest to write")
     scan.add_argument("--view", choices=["face", "mouth"], help="what the pictures show (default: face)")
@@ -60,7 +61,9 @@ def parser() -> argparse.ArgumentParser:
     scan.add_argument("--pause", type=float, default=0.3, help="the least silence between takes (default: 0.3 s)")
     scan.add_argument("--overwrite", action="store_true", help="replace a manifest that exists")
 
-    command("check", "list every problem in a corpus").add_argument("manifest", metavar="M")
+    check = command("check", "list every problem in a corpus")
+    check.add_argument("manifest", metavar="M")
+    check.add_argument("--all-notes", action="store_true", help="list more than the first 50 notes")
 
     fetch = command("fetch", "download a public corpus, and write its manifest")
     fetch.add_argument("corpus", choices=["crema-d"])

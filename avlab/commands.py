@@ -10,6 +10,8 @@ from pathlib import Path
 import avlab
 from avlab.errors import AvlabError
 
+MOST_NOTES = 50  # more would bury the problems
+
 
 def report(options: Namespace) -> int:
     from avlab.report import build, parameters
@@ -77,10 +79,15 @@ def check(options: Namespace) -> int:
     from avlab.corpus.check import check
 
     findings = check(options.manifest)
-    for line, level, message in findings:
+    notes = [finding for finding in findings if finding.level == "note"]
+    hidden = set() if options.all_notes else set(notes[MOST_NOTES:])
+    for line, level, message in (finding for finding in findings if finding not in hidden):
         print(f"{Path(options.manifest).name} line {line}: {'note: ' * (level == 'note')}{message}")
-    problems = sum(finding.level == "problem" for finding in findings)
-    print(f"Problems: {problems}. Notes, which stop nothing: {len(findings) - problems}.")
+    problems = len(findings) - len(notes)
+    print(
+        f"Problems: {problems}. Notes, which stop nothing: {len(notes)}."
+        + " --all-notes lists them all." * bool(hidden)
+    )
     return bool(problems)
 
 

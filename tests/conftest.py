@@ -1,8 +1,13 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import avlab
+from avlab.corpus import face_models
+from avlab.corpus.demo import write_demo_manifest
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -15,6 +20,7 @@ def private_folders(tmp_path_factory):
     """Tests neither read nor fill the user's own cache."""
     os.environ["AVLAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["AVLAB_MODELS"] = str(DATA / "models")
+    face_models.HOST = "offline:"  # so that no test can reach for the real host, even where the models are absent
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +30,25 @@ def data():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("The real corpora were not found. Set AVLAB_TEST_DATA to their folder.")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def small_manifest(tmp_path_factory, private_folders):
+    """The demo corpus cut to 5 speakers × 3 syllables × 6 takes. Tests must not change its files."""
+    path = write_demo_manifest(tmp_path_factory.mktemp("small") / "small.csv", speakers=5, texts=3)
+    avlab.load_corpus(path)
+    return path
+
+
+@pytest.fixture
+def small(small_manifest):
+    return avlab.load_corpus(small_manifest)
+
+
+@pytest.fixture
+def own_manifest(small_manifest, tmp_path):
+    """A copy of the small corpus that a test may change, under names that make it a user's own."""
+    folder = tmp_path / "my study"
+    shutil.copytree(small_manifest.parent / "demo_corpus", folder / "clips")
+    (folder / "corpus.csv").write_bytes(small_manifest.read_bytes().replace(b"demo_corpus/", b"clips/"))
+    return folder / "corpus.csv"

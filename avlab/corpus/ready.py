@@ -10,7 +10,8 @@ from avlab.errors import UnusableMedia
 from avlab.frames import Frames
 
 HTK_HEADER = struct.Struct(">iihH")  # frames, frame step in 100 ns, bytes in a frame, kind and flags
-HTK_COMPRESSED, HTK_CHECKSUM = 0o2000, 0o10000
+HTK_COMPRESSED, HTK_CHECKSUM, HTK_NO_ENERGY = 0o2000, 0o10000, 0o200
+HTK_DIFFERENCES = 0o400 | 0o1000 | 0o100000  # deltas, accelerations and third differences
 
 
 def read_ready(path: File, *, start: float | None = None, end: float | None = None, period: float = 0.01) -> Frames:
@@ -47,7 +48,10 @@ def stored_frames(path: File, period: float = 0.01) -> tuple[np.ndarray, float]:
 
 
 def _htk(path: File) -> tuple[np.ndarray, float]:
-    """The format of the HTK Book (Young and others), "Storage of Parameter Files"."""
+    """The format of the HTK Book (Young and others), "Storage of Parameter Files".
+
+    Only the static coefficients are kept, so that a system is the same on ready features as on a waveform.
+    """
     content = Path(path).read_bytes()
     frames, step, width, flags = HTK_HEADER.unpack_from(content)
     spare = len(content) - HTK_HEADER.size - frames * width
@@ -58,5 +62,8 @@ def _htk(path: File) -> tuple[np.ndarray, float]:
     body = content[HTK_HEADER.size : len(content) - spare]
     if flags & HTK_COMPRESSED:  # the first four frames' room holds a scale and a bias for each coefficient
         scale, bias = np.frombuffer(body[: 4 * width], ">f4").reshape(2, -1)
-        return (np.frombuffer(body[4 * width :], ">i2").reshape(frames - 4, -1) + bias) / scale, step / 1e7
-    return np.frombuffer(body, ">f4").reshape(frames, -1), step / 1e7
+        values = (np.frombuffer(body[4 * width :], ">i2").reshape(frames - 4, -1) + bias) / scale
+    else:
+        values = np.frombuffer(body, ">f4").reshape(frames, -1)
+    suppressed, blocks = bool(flags & HTK_NO_ENERGY), 1 + (flags & HTK_DIFFERENCES).bit_count()
+    return values[:, : (values.shape[1] + suppressed) // blocks - suppressed], step / 1e7

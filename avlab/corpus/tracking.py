@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from avlab.corpus.face_models import face_networks
-from avlab.corpus.media import read_frames, short_name
+from avlab.corpus.files import named
+from avlab.corpus.media import read_frames
 from avlab.errors import AvlabError, UnusableMedia
 from avlab.lips import deformable, mesh
 from avlab.lips.normalise import bridge, from_pixels, opencv, similarity, steady, to_pixels, warp

@@ -62,8 +62,7 @@ def gain(claimed: Result, rival: Result) -> Evidence:
 
 def best_within(swept: Sweep, low: float, high: float) -> Evidence:
     """That the best setting inside a range beats the best outside it, both chosen on training rows."""
-    inside, outside = (swept.best(lambda value, side=side: (low <= value <= high) == side) for side in (True, False))
-    found = gain(inside, outside)
+    found = gain(swept.best(lambda value: low <= value <= high), swept.best(lambda value: not low <= value <= high))
     return found._replace(words=f"inside the range and outside it, {found.words}")
 
 

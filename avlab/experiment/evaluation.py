@@ -1,6 +1,7 @@
 """Train and test systems on a corpus."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ from avlab.experiment.protocol import Protocol, modality
 from avlab.experiment.result import Result
 from avlab.experiment.systems import system as named_system
 from avlab.fingerprint import fingerprint
-from avlab.models.enrolment import FLOORS, imported_identity, rows_identity, score_all, seeded
+from avlab.models.enrolment import FLOORS, Job, imported_identity, rows_identity, score_job, seeded
+from avlab.parallel import map_all
 
 Conditions = Mapping[str, Mapping[str, Any]]
 
@@ -139,15 +141,27 @@ def compare(
         for name in notes
         for fold, (train, _) in enumerate(protocol.folds)
     ]
-    outcomes = iter(score_all(jobs, protocol.speakers))
+    outcomes = iter(map_all(partial(_attempt, speakers=protocol.speakers), jobs, "Fitting and scoring"))
     results = {}
     for name in notes:
-        scores, seconds = zip(*(next(outcomes) for _ in protocol.folds), strict=True)
+        folds = [next(outcomes) for _ in protocol.folds]
+        if reasons := [fold for fold in folds if isinstance(fold, str)]:
+            skipped[name] = reasons[0]
+            continue
+        scores, seconds = zip(*folds, strict=True)
         for index, title in enumerate(tests):
-            details = {"condition": title, "seed": seed, "fit_seconds": seconds, "notes": notes[name]}
+            details: dict[str, Any] = {"condition": title, "seed": seed, "fit_seconds": seconds, "notes": notes[name]}
             details["modality"] = modality(systems[name])
             results[name, title] = protocol.result([fold[index] for fold in scores], system=label(name), **details)
     return Comparison(results, skipped)
+
+
+def _attempt(job: Job, speakers: list[str]) -> Any:
+    """A job's scores, or the reason why its system cannot learn from these rows."""
+    try:
+        return score_job(job, speakers)
+    except NotTestable as reason:
+        return str(reason)
 
 
 def label(name: Any) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from avlab import tables
 from avlab.corpus import media
@@ -28,8 +29,8 @@ from avlab.models.scoring import usable
 class Identification:
     """``ranking`` has a row for each enrolled speaker, the likeliest first.
 
-    Its ``score`` is the log-likelihood ratio of that speaker against a stranger, and its other columns are each stream's
-    own scores. ``speaker`` is None when the best score is below ``threshold``.
+    Its ``score`` is the log-likelihood ratio of that speaker against a stranger, and its other columns are each
+    stream's own scores. ``speaker`` is None when the best score is below ``threshold``.
     """
 
     files: list[str]
@@ -91,6 +92,8 @@ class Identifier:
 
     def _identify(self, sound: Path | None, picture: Path | None, view: str | None) -> Identification:
         names = [path.name for path in dict.fromkeys((sound, picture)) if path]
+        if (self.corpus["visual"] == "").all():  # nobody is enrolled by sight, so no face need be found
+            sound, picture = sound or picture, None
         row = complete(
             pd.DataFrame({"audio": [str(sound or "")], "visual": [str(picture or "")], **self._framing(picture, view)})
         )
@@ -119,7 +122,8 @@ class Identifier:
             system = self.system
             if present:
                 kept = [stream for stream in system.streams if stream[0] in present]
-                system = type(system)(**system.get_params(deep=False) | {"streams": kept})
+                quality = {name: measure for name, measure in (system.quality or {}).items() if name in present}
+                system = clone(system).set_params(streams=kept, quality=quality or None)
             protocol = Protocol(self.corpus.assign(analysis_rate=rate), _Everything())
             usable(system, protocol.corpus)
             everything = protocol.folds[0][0]

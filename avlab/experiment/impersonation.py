@@ -52,24 +52,31 @@ def forgeries(rows: pd.DataFrame, *, seed: int = 0) -> dict[str, pd.DataFrame]:
 def synchrony_check(scorer: Any, corpus: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
     """How often a synchrony scorer accepts true claims and forgeries, from people whom it has never seen.
 
-    Half of the speakers fit the scorer and fix its threshold, and the other half are tested; then the halves swap.
+    A third of the speakers fit the scorer, a third fix its threshold, and a third are tested; then the parts rotate.
     """
     corpus = corpus[usable(scorer, corpus)]
-    if corpus["speaker"].nunique() < 4:
-        raise NotTestable("The synchrony check needs at least four speakers.")
-    half, outcomes = corpus["speaker"].factorize(sort=True)[0] % 2 == 0, []
-    for known, new in ((corpus[half], corpus[~half]), (corpus[~half], corpus[half])):
-        early = known.groupby("speaker").cumcount().to_numpy() % 2 == 0
-        fitted = clone(scorer).fit(known[early].drop(columns="speaker"))
+    if corpus["speaker"].nunique() < 3:
+        raise NotTestable("The synchrony check needs at least three speakers.")
+    third = {speaker: place % 3 for place, speaker in enumerate(sorted(set(corpus["speaker"])))}
+    claims, outcomes = {"true claim": corpus, **forgeries(corpus, seed=seed)}, []
+    if claims[DUBBED]["speaker"].map(third).nunique() < 3:
+        raise NotTestable("The synchrony check needs two utterances of each speaker.")
+    for turn in range(3):
+        fitting, fixing, tested = (
+            {claim: rows[rows["speaker"].map(third) == (turn + part) % 3] for claim, rows in claims.items()}
+            for part in range(3)
+        )
+        fitted = clone(scorer).fit(fitting["true claim"].drop(columns="speaker"))
 
         def scores(rows: pd.DataFrame, fitted: Any = fitted) -> np.ndarray:
-            return fitted.score_samples(rows.drop(columns="speaker"))
+            kept, values = usable(fitted, rows), np.full(len(rows), -np.inf)
+            values[kept] = fitted.score_samples(rows[kept].drop(columns="speaker")) if kept.any() else []
+            return values
 
-        threshold = threshold_at(scores(known[~early]), scores(forgeries(known, seed=seed)[DUBBED][~early]))
-        for claim, rows in {"true claim": new, **forgeries(new, seed=seed)}.items():
-            outcomes.append(
-                pd.DataFrame({"claim": claim, "speaker": rows["speaker"], "accepted": scores(rows) >= threshold})
-            )
+        threshold = threshold_at(scores(fixing["true claim"]), scores(fixing[DUBBED]))
+        for claim, rows in tested.items():
+            accepted = scores(rows) >= threshold
+            outcomes.append(pd.DataFrame({"claim": claim, "speaker": rows["speaker"], "accepted": accepted}))
     return rate_table(pd.concat(outcomes))
 
 

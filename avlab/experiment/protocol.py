@@ -71,9 +71,9 @@ class Protocol:
         return notes
 
     def arrays(self, features: Any, *, fold: int = 0, text: str | None = None, test: bool = True) -> list[np.ndarray]:
-        """Training features and speakers, then (if ``test``) test features and speakers, of one fold and, if given, one text.
+        """Features and speakers of the training rows, then of the ``test`` rows, for one fold and perhaps one text.
 
-        ``features`` must be stateless. A text that some speaker has not said in training is tested against all training rows.
+        ``features`` must be stateless. For a text that some speaker has not said in training, all texts train.
         """
         if not stateless(features):
             raise AvlabError("These features learn from their rows, so they belong inside the system's pipeline.")
@@ -135,4 +135,4 @@ def streams_read(system: Any) -> tuple[str, ...]:
 
 def modality(system: Any) -> str:
     """One of "voice", "lips" or "both"."""
-    return {("sound",): "voice", ("picture",): "lips"}.get(streams_read(system), "both")
+    return {"sound": "voice", "picture": "lips"}.get(" ".join(streams_read(system)), "both")

@@ -14,6 +14,11 @@ from avlab.experiment.metrics import accuracy_interval, paired_difference
 from avlab.experiment.verification import equal_error_rate
 from avlab.models.scoring import best_column
 
+SUMMARY = (
+    *("system", "split", "condition", "seed", "n_test", "n_unscored", "errors"),
+    *("accuracy", "low", "high", "eer", "chance"),
+)
+
 
 @dataclass(repr=False, eq=False)
 class Result:
@@ -36,7 +41,7 @@ class Result:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """The identification trials, with the ``predicted`` speaker (missing if unscored) and whether it is ``correct``."""
+        """The identification trials, with the ``predicted`` speaker (missing if unscored) and ``correct``."""
         predicted = np.array([*self.scores.columns, None], dtype=object)[best_column(self.scores.to_numpy())]
         rows = self.tested.assign(predicted=predicted, correct=predicted == self.tested["speaker"].to_numpy())
         return rows[rows["enrolled"].to_numpy()]
@@ -138,10 +143,10 @@ class Result:
 
     def summary(self) -> dict[str, Any]:
         """The headline figures, as fractions from 0 to 1."""
-        names = "system", "split", "condition", "seed", "n_test", "n_unscored", "errors", "accuracy"
-        summary = {name: getattr(self, name) for name in names}
-        low, high = self.interval
-        return summary | {"low": low, "high": high, "eer": self.eer, "chance": self.chance, "notes": self.all_notes}
+        ends = dict(zip(("low", "high"), self.interval, strict=True))
+        return {name: ends[name] if name in ends else getattr(self, name) for name in SUMMARY} | {
+            "notes": self.all_notes
+        }
 
     @property
     def all_notes(self) -> list[str]:

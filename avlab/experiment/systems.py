@@ -6,7 +6,6 @@ from typing import Any
 
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -17,6 +16,7 @@ from avlab.features.appearance import DCT, DWT, Brightness
 from avlab.features.contours import LipKinetics, LipModulation, LipShape
 from avlab.features.sequence import Align, Deltas, EachFrame, MiddleFrame, Statistics, Stretch
 from avlab.features.voice import LPCC, MFCC, PLP
+from avlab.fusion.projection import LDA
 from avlab.fusion.rules import RULES
 from avlab.fusion.streams import Fusion
 from avlab.models.artmap import ARTMAPClassifier, FuzzyARTMAP
@@ -47,21 +47,22 @@ ON_VECTORS: dict[str, Callable[[], list[Any]]] = {
     "svm": lambda: [SVC(C=10)],
     "artmap": lambda: [ARTMAPClassifier()],
     "pca": lambda: [PCA(0.95, svd_solver="full"), RBF()],
-    "lda": lambda: [PCA(0.8, svd_solver="full"), LinearDiscriminantAnalysis(), RBF()],
+    "lda": lambda: [PCA(0.999, svd_solver="full"), LDA(solver="eigen", shrinkage=0.5), RBF()],
 }
 ON_FRAMES: dict[str, Maker] = {"vote": lambda: FrameVote(MLP(epochs=100)), "gmm": GMMUBM, "hmm": HMM}
 
 
 def sound_and_lips(sound: Any = None, lips: Any = None, *, offset: float = 0.0) -> Any:
     """Frames of sound and of moving lips on one clock, with the sound delayed by ``offset`` seconds."""
-    streams = [MFCC(trim=False) if sound is None else sound, DCT(drop=1, moving=True) if lips is None else lips]
-    return make_pipeline(make_union(*streams), Align(offset))
+    if sound is None:  # frames as long as a picture's, and the loudness too, since it follows the mouth's opening
+        sound = make_pipeline(MFCC(12, c0=True, frame_ms=40, hop_ms=20, trim=False), Deltas())
+    return make_pipeline(make_union(sound, DCT(drop=1, moving=True) if lips is None else lips), Align(offset))
 
 
 WHOLE: dict[str, Maker] = {
     "discriminative-mlp": lambda: make_pipeline(sound_and_lips(), EachFrame(StandardScaler()), ON_FRAMES["vote"]()),
     "predictive-mlp": lambda: make_pipeline(sound_and_lips(), Predictive(MLPRegressor(epochs=30))),
-    "predictive-artmap": lambda: make_pipeline(sound_and_lips(), Predictive(FuzzyARTMAP())),
+    "predictive-artmap": lambda: make_pipeline(sound_and_lips(), Predictive(FuzzyARTMAP(winners=10))),
     "robust": robust,
     "robust-audio": lambda: robust(("voice",)),
     "robust-visual": lambda: robust(("mouth", "motion", "face")),
@@ -91,7 +92,7 @@ def system(name: str, **settings: Any) -> Any:
     known = SOUND | PICTURE | CONTOUR
     if not known.keys() >= set(features) or classifier not in ON_VECTORS | ON_FRAMES | RULES:
         raise AvlabError(
-            f"There is no system {name!r}. Join features ({', '.join(known)}) with +, and add a hyphen and a classifier "
+            f"There is no system {name!r}. Join features ({', '.join(known)}) with +, then add - and a classifier "
             f"({', '.join(ON_VECTORS | ON_FRAMES | RULES)}), as in mfcc+dct-mlp; or use {', '.join(WHOLE)}."
         )
     if classifier in RULES:

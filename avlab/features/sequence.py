@@ -70,7 +70,7 @@ class ShuffleFrames(Stateless):
 class Align(Stateless):
     """Put all streams on the clock of the slowest, and keep the time that they share.
 
-    ``offset`` delays the first stream, usually the sound, by so many seconds. Streams that share no time give one frame.
+    ``offset`` delays the first stream, usually the sound, by so many seconds. With no time shared, one frame is left.
     """
 
     def __init__(self, offset: float = 0.0) -> None:

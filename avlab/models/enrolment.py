@@ -121,10 +121,11 @@ Job = tuple[Enrolment, Sequence[pd.DataFrame]]
 
 def score_all(jobs: Sequence[Job], speakers: Sequence[Any]) -> list[tuple[list[np.ndarray], float]]:
     """For each enrolment, the scores of each of its sets of rows and the seconds that fitting took; in parallel."""
-    return map_all(partial(_score_job, speakers=speakers), jobs, "Fitting and scoring")
+    return map_all(partial(score_job, speakers=speakers), jobs, "Fitting and scoring")
 
 
-def _score_job(job: Job, speakers: Sequence[Any]) -> tuple[list[np.ndarray], float]:
+def score_job(job: Job, speakers: Sequence[Any]) -> tuple[list[np.ndarray], float]:
+    """One job of :func:`score_all`."""
     enrolment, tests = job
     scores = [enrolment.scores(rows, speakers) for rows in tests]
     vars(enrolment).pop("model", None)  # a sweep would otherwise hold all its fitted systems

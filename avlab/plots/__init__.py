@@ -4,9 +4,3 @@ from avlab.plots.recognition import conditions, confusion, counts, curves, outco
 from avlab.plots.signals import boxes, diagram, features, gallery, lips, picture, spectrogram, traces, waveform
 from avlab.plots.style import BOTH, GREY, LIPS, VOICE, plain
 from avlab.plots.verification import acceptance, calibration, cmc, det, deviate, score_histogram
-
-__all__ = [
-    "BOTH", "GREY", "LIPS", "VOICE", "acceptance", "boxes", "calibration", "cmc", "conditions", "confusion", "counts", "curves",
-    "det", "deviate", "diagram", "features", "gallery", "lips", "outcomes", "picture", "plain", "rates", "rates_by",
-    "score_histogram", "spectrogram", "sweep", "traces", "waveform",
-]  # fmt: skip

@@ -41,7 +41,9 @@ def features(frames: Frames, label: str, *, ax: Axes | None = None) -> Axes:
     ax, values = axes(ax), np.asarray(frames)
     values = (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-9)
     extent = (frames.times[0], frames.times[-1] + 1e-3, 0.5, values.shape[1] + 0.5)
-    ax.imshow(values.T, origin="lower", aspect="auto", cmap="RdBu_r", vmin=-3, vmax=3, extent=extent)
+    ax.imshow(
+        values.T, origin="lower", aspect="auto", cmap="RdBu_r", vmin=-3, vmax=3, extent=extent, interpolation="nearest"
+    )
     ax.set(xlabel="time (s)", ylabel="column", title=label)
     ax.locator_params("y", integer=True)
     return ax
@@ -50,7 +52,7 @@ def features(frames: Frames, label: str, *, ax: Axes | None = None) -> Axes:
 def picture(image: np.ndarray, title: str = "", *, ax: Axes | None = None, **options: Any) -> Axes:
     """A picture on the full scale of grey levels, so that light and dark compare between pictures."""
     ax = axes(ax)
-    ax.imshow(image, **{"cmap": "gray", "vmin": 0, "vmax": 255} | options)
+    ax.imshow(image, cmap="gray", vmin=0, vmax=255, **options)
     ax.set_title(plain(title))
     ax.set_axis_off()
     return ax
@@ -59,7 +61,7 @@ def picture(image: np.ndarray, title: str = "", *, ax: Axes | None = None, **opt
 def gallery(images: Sequence[np.ndarray], titles: Sequence[Any], *, columns: int = 5, ax: Axes | None = None) -> Axes:
     """Pictures of one size in a grid, each under its title."""
     height, width = images[0].shape
-    margin, columns = round(height * columns / 22), min(columns, len(images))
+    margin, columns = round(height / 4), min(columns, len(images))
     sheet = np.full((-(-len(images) // columns) * (height + margin), columns * (width + 4)), 255.0)
     ax = axes(ax)
     for number, (image, title) in enumerate(zip(images, titles, strict=True)):
@@ -100,7 +102,7 @@ def boxes(low: np.ndarray, high: np.ndarray, labels: np.ndarray, *, ax: Axes | N
     corners = np.stack([low, np.c_[low[:, 0], high[:, 1]], high, np.c_[high[:, 0], low[:, 1]]], axis=1)
     colours = np.where(labels, BOTH, GREY)
     ax.add_collection(PolyCollection(list(corners), facecolors="none", edgecolors=colours, linewidths=0.8))
-    ax.scatter(*((low + high) / 2).T, s=3, c=colours)
+    ax.scatter((low + high)[:, 0] / 2, (low + high)[:, 1] / 2, s=3, c=colours)
     ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="x", ylabel="y", aspect=1, title=f"{len(low)} boxes")
     return ax
 

@@ -26,7 +26,8 @@ def det(results: Sequence[Result], *, ax: Axes | None = None) -> Axes:
     ax = axes(ax)
     for result, look in _styled(results):
         false_accepts, false_rejects, _ = det_curve(result.genuine, result.impostor())
-        ax.plot(deviate(false_accepts), deviate(false_rejects), **look | {"marker": ""})
+        look["marker"] = ""
+        ax.plot(deviate(false_accepts), deviate(false_rejects), **look)
     limits = deviate(np.array([4e-4, 0.7])) - 0.05
     ax.plot(limits, limits, color="0.8", linewidth=0.8, zorder=0)
     ax.plot(limits, -limits, color=GREY, linestyle=":", linewidth=1, label="chance")

@@ -24,6 +24,7 @@ from avlab.errors import AvlabError, BadRows
 from avlab.experiment.claims import CLAIMS
 from avlab.experiment.evaluation import condition
 from avlab.experiment.leaks import content_digests
+from avlab.experiment.result import SUMMARY
 from avlab.models.enrolment import rows_identity
 from avlab.parallel import cores
 from avlab.report import pages, parameters, running
@@ -42,9 +43,7 @@ LIBRARIES = (
     "matplotlib",
     "papermill",
 )
-RESULT_COLUMNS = (
-    "notebook system split condition seed n_test n_unscored errors accuracy low high eer chance notes".split()
-)
+RESULT_COLUMNS = ["notebook", *SUMMARY, "notes"]
 MOST_RUNS = 200
 MOST_KERNELS = 4  # each holds the libraries, about 400 MB
 

@@ -71,7 +71,8 @@ def _output(output: Any) -> str:
     data = output.get("data", {})
     for kind in ("image/png", "image/jpeg"):
         if kind in data:
-            return f"<img src='data:{kind};base64,{data[kind].strip()}' alt='{escape(data.get('text/plain', 'A figure'))}'>"
+            description = escape(data.get("text/plain", "A figure"))
+            return f'<img src="data:{kind};base64,{data[kind].strip()}" alt="{description}">'
     if "text/html" in data:
         return f"<div class='output'>{data['text/html']}</div>"
     if output.output_type == "error":

@@ -57,7 +57,7 @@ def defaults(notebook: Path) -> dict[str, Any]:
 
 def checked(given: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
     """The given values, as text or otherwise, in the types of the ``known`` defaults. Files become absolute paths."""
-    values = {}
+    values: dict[str, Any] = {}
     for name, value in given.items():
         if name not in known:
             advice = [f"Did you mean {close}?" for close in get_close_matches(str(name), known, 1)]

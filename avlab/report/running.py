@@ -24,7 +24,7 @@ def execute(notebook: Path, parameters: dict[str, Any], *, jobs: int) -> tuple[A
     """The executed notebook, as far as it got, and what went wrong ("" if nothing did)."""
     settings = {name: str(Path(os.environ[name]).resolve()) for name in FOLDERS if os.environ.get(name)}
     settings |= {"AVLAB_JOBS": str(jobs), "AVLAB_EXPORT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
+    command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=CRITICAL"]
 
     class ThisInterpreter(AsyncKernelManager):
         kernel_spec = KernelSpec(argv=[*command, "--HistoryManager.enabled=False"], env=settings, language="python")

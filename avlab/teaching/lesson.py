@@ -130,7 +130,9 @@ class Lesson(Page):
         found = sweep(
             system, self.corpus, self.split, conditions=conditions or self.condition, seed=self.seed, name=name, **grid
         )
-        self._record(found.results.values(), {name or system: reason for reason in found.skipped.values()})
+        self._record(
+            found.results.values(), {name or system: next(iter(found.skipped.values()))} if found.skipped else {}
+        )
         return found
 
     def verify(self, systems: Iterable[str], **options: Any) -> dict[str, Verification]:
@@ -202,9 +204,10 @@ class Lesson(Page):
         if not headless():
             display(recordings.player(self.corpus))
             return
+        self.play()
         with self.figure("One recording. JupyterLab lets you choose any.", panels=3, personal=True) as axes:
             try:
-                recordings.draw_clip(*axes, clips(self.corpus.head(1))[0])
+                recordings.draw_clip(*axes, clip=clips(self.corpus.head(1))[0])
             except UnusableMedia as error:
                 raise NotTestable(str(error)) from None
 

@@ -11,6 +11,7 @@ import matplotlib
 import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from avlab import tables
 from avlab.errors import MissingStream, NotTestable
@@ -75,7 +76,7 @@ class Page:
         if os.environ.get("AVLAB_EXPORT"):
             record["tex"] = tables.to_latex(table, digits)
         html = self._caption(caption) + tables.to_html(table, digits)
-        display({"text/html": html, "text/plain": table.to_string(index=False), RECORD: record}, raw=True)
+        display({"text/html": html, "text/plain": table.round(digits).to_string(index=False), RECORD: record}, raw=True)
 
     @contextmanager
     def figure(
@@ -83,7 +84,8 @@ class Page:
     ) -> Iterator[Any]:
         """Give the axes of a new figure, and then show it. A ``personal`` one shows a face or a voice."""
         with self.part(caption), matplotlib.rc_context(SETTINGS):
-            figure = Figure((WIDTH, height), 100, layout="constrained")
+            foot = 0.1 / height * bool(self.stamp)
+            figure = Figure((WIDTH, height), 100, layout=ConstrainedLayoutEngine(rect=(0, foot, 1, 1 - foot)))
             yield figure.subplots(rows, panels)
             self._show(figure, caption, personal)
 
@@ -103,7 +105,12 @@ class Page:
                 display(explorer.widget())
                 return
             values = ", ".join(f"{name.replace('_', ' ')} {control.value}" for name, control in controls.items())
-            self._show(explorer.paint(), f"{caption} Drawn at {values}; JupyterLab gives the controls.", personal)
+            figure = explorer.paint()
+            self._show(
+                figure,
+                f"{caption} Drawn at {values}; JupyterLab gives the controls. {explorer.sentence}".strip(),
+                personal,
+            )
 
     def allows_media(self, what: str) -> bool:
         """Whether a face or a voice may be shown. If not, says so."""

@@ -86,7 +86,7 @@ class Cropper:
         self.image, (x, y, width, height) = draw_mouth(self.ax, clips(self.corpus.iloc[[place]])[0])
         look = {"fill": False, "edgecolor": plots.BOTH, "linewidth": 2}
         self.selector = RectangleSelector(self.ax, self._dragged, interactive=True, props=look, minspanx=2, minspany=2)
-        self.selector.connect_event("motion_notify_event", lambda event: event.buttons and self._dragged())
+        self.selector.connect_event("motion_notify_event", lambda event: self._dragged() if event.buttons else None)
         self._set(x, x + width, y, y + height)
         self._typed()
 

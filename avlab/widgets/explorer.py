@@ -75,12 +75,15 @@ def png(image: Any) -> bytes:
 
 
 class Explorer:
-    """Calls ``draw(*axes, **values)`` with ``panels`` cleared axes whenever a control moves."""
+    """Calls ``draw(*axes, **values)`` with ``panels`` cleared axes whenever a control moves.
+
+    If ``draw`` returns a sentence, that is shown above the picture.
+    """
 
     def __init__(
         self, draw: Callable[..., Any], controls: Mapping[str, Slider | Choice], *, panels: int = 2, height: float = 2.9
     ) -> None:
-        self.draw, self.controls = draw, controls
+        self.draw, self.controls, self.sentence = draw, controls, ""
         with matplotlib.rc_context(SETTINGS):
             self.figure = Figure((WIDTH, height), DOTS)
             self.canvas = FigureCanvasAgg(self.figure)
@@ -92,7 +95,8 @@ class Explorer:
         with matplotlib.rc_context(SETTINGS):
             for ax in self.axes:
                 ax.clear()
-            self.draw(*self.axes, **{name: control.value for name, control in self.controls.items()} | values)
+            said = self.draw(*self.axes, **{name: control.value for name, control in self.controls.items()} | values)
+        self.sentence = said if isinstance(said, str) else ""
         return self.figure
 
     def widget(self) -> Any:
@@ -100,12 +104,13 @@ class Explorer:
         import ipywidgets
 
         inputs = {name: control.widget(name) for name, control in self.controls.items()}
-        news = ipywidgets.HTML()
         image = ipywidgets.Image(value=self.picture({}), width=round(WIDTH * DOTS), layout={"max_width": "100%"})
+        news = ipywidgets.HTML(message(self.sentence))
 
         def update(_: Any) -> None:
             try:
-                image.value, news.value = self.picture({name: each.value for name, each in inputs.items()}), ""
+                image.value = self.picture({name: each.value for name, each in inputs.items()})
+                news.value = message(self.sentence)
             except Exception as error:  # a student's own `draw` may fail in any way, and JupyterLab would hide it
                 news.value = message(error if isinstance(error, AvlabError) else repr(error), error=True)
 

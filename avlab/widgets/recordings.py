@@ -54,7 +54,7 @@ class Picker:
         self.clip.index = 0
 
 
-def draw_clip(left: Axes, middle: Axes, right: Axes, clip: Clip) -> None:
+def draw_clip(left: Axes, middle: Axes, right: Axes, *, clip: Clip) -> None:
     """A clip's waveform and spectrogram (or its ready features), and up to six of its mouth pictures."""
     for ax in (left, middle, right):
         ax.set_axis_off()

@@ -14,7 +14,7 @@ def uploader(identify: Callable[[list[Path]], list[Any]]) -> Any:
     import ipywidgets
 
     button = ipywidgets.FileUpload(multiple=True, description="Upload a clip", layout={"width": "200px"})
-    answer = ipywidgets.HTML()
+    answer = ipywidgets.HTML().add_class("jp-RenderedHTMLCommon")  # the look of a table in an output
 
     def update(_: Any) -> None:
         if not button.value:

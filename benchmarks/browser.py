@@ -1,0 +1,114 @@
+"""Drive `avlab lab` in Chromium, for the widget tests and for timing the widgets."""
+
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import Locator, Page, sync_playwright
+
+LAPTOP: Any = {"width": 1366, "height": 768}
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+SETTINGS = {
+    "notebook-extension/tracker": {"windowingMode": "none"},
+    "apputils-extension/notification": {"fetchNews": "false"},
+}
+# Milliseconds from a key on a slider until the new picture is painted.
+TIMED_KEY = """(box, key) => new Promise(resolve => {
+    const handle = box.querySelectorAll('.noUi-handle')[key[1]], started = performance.now();
+    box.querySelector('img').addEventListener('load', () => requestAnimationFrame(() => resolve(performance.now() - started)), {once: true});
+    for (const kind of ['keydown', 'keyup']) handle.dispatchEvent(new KeyboardEvent(kind, {key: key[0], bubbles: true}));
+    setTimeout(() => resolve(null), 30000);
+})"""
+
+
+def chromium() -> str | None:
+    return shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+class Lab:
+    """A browser page on a running JupyterLab."""
+
+    def __init__(self, page: Page, address: str, folder: Path) -> None:
+        self.page, self.address, self.folder = page, address, folder
+
+    def run(self, number: str, **parameters: Any) -> Page:
+        """Open a notebook with these parameters, run all its cells, and wait for the last."""
+        (path,) = self.folder.glob(f"{number}*.ipynb")
+        notebook = json.loads(path.read_bytes())
+        (cell,) = (cell for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", ()))
+        cell["source"] = "".join(cell["source"]) + "".join(
+            f"\n{name} = {value!r}" for name, value in parameters.items()
+        )
+        path.write_text(json.dumps(notebook), encoding="utf-8")
+        self.page.goto(self.address.replace("/lab?", f"/lab/tree/{path.name}?reset&"))
+        self.page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
+        )
+        self.page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => null)")
+        return self.page
+
+    def close(self) -> None:
+        """Stop the notebook's kernel."""
+        self.page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+
+    def nudge(self, explorer: Locator, key: str = "ArrowRight", slider: int = 0) -> float:
+        """Move a slider one step, and return the seconds until its picture has changed."""
+        milliseconds = explorer.evaluate(TIMED_KEY, [key, slider])
+        assert milliseconds is not None, f"The picture did not change: {explorer.inner_text()}"
+        return milliseconds / 1000
+
+    def drag(self, canvas: Locator, start: tuple[float, float], end: tuple[float, float]) -> None:
+        """Drag between two points, given as shares of a canvas's width and height."""
+        canvas.scroll_into_view_if_needed()
+        area = canvas.bounding_box()
+        assert area
+        for step in range(9):
+            x, y = (first + (last - first) * step / 8 for first, last in zip(start, end, strict=True))
+            self.page.mouse.move(area["x"] + x * area["width"], area["y"] + y * area["height"])
+            self.page.wait_for_timeout(60)  # ipympl drops events that come faster
+            if step == 0:
+                self.page.mouse.down()
+        self.page.mouse.up()
+
+
+@contextmanager
+def lab(folder: Path) -> Iterator[Lab]:
+    """Start `avlab lab` on the loopback address, with its notebooks and all of Jupyter's own files in ``folder``."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port, token = probe.getsockname()[1], secrets.token_hex()
+    for name, values in SETTINGS.items():
+        file = folder / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
+        file.parent.mkdir(parents=True)
+        file.write_text(json.dumps(values))
+    places = {
+        "JUPYTERLAB_SETTINGS_DIR": "settings",
+        "JUPYTERLAB_WORKSPACES_DIR": "spaces",
+        "JUPYTER_RUNTIME_DIR": "run",
+    }
+    environment = os.environ | {name: str(folder / place) for name, place in places.items()} | {"JUPYTER_TOKEN": token}
+    options = f"--no-browser --allow-root --expose-app-in-browser --ip=127.0.0.1 --port={port} --LabApp.extension_manager=readonly"
+    command = [sys.executable, "-m", "avlab", "lab", str(folder / "notebooks"), *options.split()]
+    with (folder / "server.log").open("w") as log, subprocess.Popen(command, env=environment, stderr=log) as server:
+        try:
+            deadline = time.monotonic() + 120
+            while not list((folder / "run").glob("*-open.html")):
+                assert server.poll() is None and time.monotonic() < deadline, (folder / "server.log").read_text()
+                time.sleep(0.2)
+            time.sleep(1)
+            with sync_playwright() as playwright:
+                page = playwright.chromium.launch(executable_path=chromium(), args=OFFLINE).new_page(viewport=LAPTOP)
+                page.set_default_timeout(120_000)
+                page.on("dialog", lambda dialog: dialog.accept())
+                yield Lab(page, f"http://127.0.0.1:{port}/lab?token={token}", folder / "notebooks")
+        finally:
+            server.terminate()

@@ -1,0 +1,43 @@
+# From this folder:  conda env create -f environment.yml && conda activate avlab
+name: avlab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - av>=18
+  - filelock>=3.13
+  - hmmlearn>=0.3.3
+  - ipykernel>=6.29
+  - ipympl>=0.9.7
+  - ipywidgets>=8.1
+  - jinja2>=3.1
+  - joblib>=1.4
+  - jupyterlab>=4.2
+  - latex2mathml>=3.77
+  - librosa>=0.11
+  - matplotlib-base>=3.11
+  - mistune>=3.1
+  - natsort>=8.4
+  - nbformat>=5.10
+  - numpy>=2
+  - pandas>=3
+  - papermill>=2.6
+  - pillow>=11
+  - platformdirs>=4
+  - pooch>=1.8
+  - pygments>=2.18
+  - pysoundfile>=0.13
+  - pywavelets>=1.6
+  - pyyaml>=6
+  - requests>=2.31
+  - scikit-learn>=1.8
+  - scipy>=1.13
+  - soxr-python>=0.5
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - ai-edge-litert>=2.1
+      - opencv-python-headless>=4.10
+      - --editable .

@@ -1,0 +1,64 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from distributed import Client, LocalCluster
+
+import avlab
+from avlab import parallel
+
+
+def test_processes_give_the_same_scores_as_one(small, tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "WORTH_PROCESSES", 0)
+    scores = []
+    for jobs in "12":
+        monkeypatch.setenv("AVLAB_JOBS", jobs)
+        monkeypatch.setenv("AVLAB_CACHE", str(tmp_path / jobs))
+        scores.append(avlab.evaluate("mfcc+dct-mlp", small).scores)
+    assert scores[0].equals(scores[1])
+    assert set(parallel.map_all(lambda _: os.getpid(), range(8), "")) - {os.getpid()}
+
+
+def test_blas_gets_one_thread_in_a_task():
+    from threadpoolctl import threadpool_info
+
+    (pools,) = parallel.map_all(lambda _: threadpool_info(), [0], "")
+    assert {pool["num_threads"] for pool in pools if pool["user_api"] == "blas"} == {1}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as running:
+        yield running
+
+
+def test_a_cluster_gives_the_same_result(cluster, small_manifest, small, tmp_path):
+    command = [sys.executable, "-m", "avlab", "evaluate", small_manifest, "--system", "mfcc+dct-linear", "--json"]
+    cold = os.environ | {"AVLAB_CACHE": str(tmp_path)}
+    printed = subprocess.check_output([*command, "--scheduler", cluster.scheduler_address], env=cold)
+    assert json.loads(printed) == avlab.evaluate("mfcc+dct-linear", small).summary()
+    with Client(cluster, set_as_default=False) as client:
+        assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_a_killed_worker_loses_nothing(cluster, small, tmp_path, monkeypatch):
+    marker, here = tmp_path / "killed", os.getpid()
+
+    class Fatal(avlab.MFCC):
+        def extract(self, clip):
+            if clip.audio.endswith("S03_" + small["syllable"].iloc[0] + "_04.wav") and not marker.exists():
+                assert os.getpid() != here
+                marker.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return super().extract(clip)
+
+    wanted = avlab.Stretch().transform(avlab.MFCC().transform(small))
+    monkeypatch.setenv("AVLAB_SCHEDULER", cluster.scheduler_address)
+    try:
+        assert (avlab.Stretch().transform(Fatal().transform(small)) == wanted).all() and marker.exists()
+    finally:
+        parallel._client(cluster.scheduler_address).close()
+        parallel._client.cache_clear()
