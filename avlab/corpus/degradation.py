@@ -12,7 +12,9 @@ import pandas as pd
 
 from avlab.corpus import media
 from avlab.errors import AvlabError, UnusableMedia
+from avlab.lips.normalise import opencv
 
+GRAIN_SHIFTS = 2**20
 MADE_NOISES = ("white", "coloured", "babble")
 
 
@@ -75,9 +77,17 @@ def degrade(rows: pd.DataFrame, **settings: Any) -> pd.DataFrame:
     return rows.assign(_degradation=[after[old] for old in before])
 
 
-def spoilt_copies(rows: pd.DataFrame, copies: Sequence[dict[str, Any]]) -> list[pd.DataFrame]:
-    """A copy of training rows for each of these settings. Their seeds are negative, unlike that of any test."""
-    return [degrade(rows, **{"seed": -n, "clean_track": True, **settings}) for n, settings in enumerate(copies, 1)]
+def spoilt_copies(
+    rows: pd.DataFrame, speakers: np.ndarray, copies: Sequence[dict[str, Any]], most: int | None = None
+) -> tuple[np.ndarray, list[pd.DataFrame]]:
+    """The positions of at ``most`` so many training rows of each speaker, and a copy of them for each of the settings.
+
+    Folds prefer the same rows, so that they share cached features. The seeds are negative, unlike that of any test.
+    """
+    lots = pd.Series(pd.util.hash_array(rows.index.to_numpy())).groupby(speakers).rank(method="first")
+    some = np.flatnonzero(lots <= (most or len(rows)))
+    recipes = ({"seed": -number, "clean_track": True, **settings} for number, settings in enumerate(copies, start=1))
+    return some, [degrade(rows.iloc[some], **recipe) for recipe in recipes]
 
 
 def add_noise(samples: np.ndarray, rate: int, degradation: Degradation, random: np.random.Generator) -> np.ndarray:
@@ -120,12 +130,19 @@ def _long_noise(kind: str, rate: int, stamp: Any) -> np.ndarray:
 
 def spoil_picture(image: np.ndarray, degradation: Degradation, random: np.random.Generator) -> np.ndarray:
     """Blur, dim and add grain to an 8-bit picture, in the order of lens, light and sensor."""
-    import cv2
-
-    if degradation.blur:
-        image = cv2.GaussianBlur(image, (0, 0), degradation.blur * len(image))
+    if degradation.blur:  # several times faster than GaussianBlur, which works in fixed point on 8 bits
+        cv2, width = opencv(), degradation.blur * len(image)
+        kernel = cv2.getGaussianKernel(2 * math.ceil(3 * width) + 1, width, cv2.CV_32F)
+        image = cv2.sepFilter2D(image, cv2.CV_32F, kernel, kernel)
     values = image * np.float32(degradation.light)
     if degradation.grain:  # the same in each colour, so that a grey reading of the frame has the same grain
-        grain = degradation.grain * random.standard_normal(image.shape[:2], dtype=np.float32)
+        pixels, first = math.prod(image.shape[:2]), random.integers(GRAIN_SHIFTS)
+        grain = degradation.grain * _long_grain(pixels)[first : first + pixels].reshape(image.shape[:2])
         values += grain if image.ndim == 2 else grain[..., None]
     return np.clip(values + 0.5, 0, 255).astype(np.uint8)
+
+
+@lru_cache(maxsize=2)
+def _long_grain(pixels: int) -> np.ndarray:
+    """A long run of noise, of which each frame gets its own part: drawing it afresh costs more than decoding."""
+    return np.random.default_rng(0).standard_normal(GRAIN_SHIFTS + pixels, dtype=np.float32)

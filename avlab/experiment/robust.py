@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sklearn.linear_model import RidgeClassifier
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 from avlab.errors import AvlabError
@@ -23,6 +23,7 @@ NOISES: list[dict[str, Any]] = [
     {"snr": 0, "noise": "coloured"},
 ]
 PICTURES: list[dict[str, Any]] = [{"blur": 0.015}, {"light": 0.3, "grain": 6}]
+# Only the rule sees these, so that it learns what a failing stream looks like.
 WORSE: list[dict[str, Any]] = [{"blur": 0.1}, {"light": 0.1, "grain": 12}]
 
 
@@ -38,25 +39,30 @@ def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: b
     names = [streams] if isinstance(streams, str) else list(dict.fromkeys(streams))
     if not names or set(names) - set(STREAMS):
         raise AvlabError(f"The streams are one or more of {', '.join(STREAMS)}; not {streams!r}.")
-    parts = {
-        "voice": (
-            make_pipeline(RootCepstra(), Supervector(40, relevance=4), StandardScaler(), CosineRidge()),
-            NOISES,
-            SoundQuality(),
-        ),
-        "mouth": (_linear(Texture("mouth")), PICTURES, PictureQuality("mouth")),
-        "motion": (_linear(Motion()), PICTURES, PictureQuality("mouth")),
-        "face": (_linear(Texture("face")), PICTURES, PictureQuality("face")),
+    voice = make_pipeline(RootCepstra(), Supervector(40, relevance=4), StandardScaler(), CosineRidge())
+    systems = {
+        "voice": Augmented(voice, NOISES, most_rows=60),
+        "mouth": _by_sight(Texture("mouth")),
+        "motion": _by_sight(Motion()),
+        "face": _by_sight(Texture("face")),
+    }
+    measures = {
+        "voice": SoundQuality(),
+        "mouth": PictureQuality("mouth"),
+        "motion": PictureQuality("mouth"),
+        "face": PictureQuality("face"),
     }
     return Fusion(
-        [(name, Augmented(*parts[name][:2]) if augment else parts[name][0]) for name in names],
+        [(name, systems[name] if augment else systems[name].estimator) for name in names],
         QualityRule(),
         adaptive=True,
-        quality={name: parts[name][2] for name in names} if quality else None,
+        quality={name: measures[name] for name in names} if quality else None,
+        # In the order of the training copies, whose cached features these then share.
         copies=[sound | picture for sound, picture in zip(NOISES, PICTURES + WORSE, strict=True)],
     )
 
 
-def _linear(feature: Any) -> Pipeline:
+def _by_sight(feature: Any) -> Augmented:
     """On centred vectors of unit length, one strength of ridge suits every feature."""
-    return make_pipeline(feature, StandardScaler(with_std=False), Normalizer(), RidgeClassifier(alpha=0.3))
+    linear = make_pipeline(feature, StandardScaler(with_std=False), Normalizer(), RidgeClassifier(alpha=0.3))
+    return Augmented(linear, PICTURES, most_rows=25)

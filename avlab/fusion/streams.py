@@ -8,15 +8,14 @@ import pandas as pd
 
 from avlab.corpus.degradation import spoilt_copies
 from avlab.corpus.splits import inner_folds
-from avlab.errors import AvlabError
-from avlab.fusion.calibration import at_most
+from avlab.errors import AvlabError, BadRows, NotTestable
 from avlab.fusion.rules import RULES
 from avlab.models.classifier import SpeakerClassifier
 from avlab.models.enrolment import Enrolment, score_all, seeded
 from avlab.models.scoring import usable
 
 MOST_MEASURES = 4
-MOST_SPOILT = 150  # rows of each fold in each spoilt copy: the rule has few weights to learn
+MOST_SPOILT = 10  # rows of each speaker and fold in each spoilt copy: the rule has few weights to learn
 
 
 class Fusion(SpeakerClassifier):
@@ -58,9 +57,9 @@ class Fusion(SpeakerClassifier):
         self.enrolments_ = [Enrolment(system, X, labels, optional=True) for system in systems]
         jobs, held_out, truths = [], [], []
         for train, test in inner_folds(X, labels):
-            some = at_most(test, MOST_SPOILT)
-            held_out.append(pd.concat([X.iloc[test], *spoilt_copies(X.iloc[some], self.copies)]))
-            truths += [truth[test], *[truth[some]] * len(self.copies)]
+            some, copies = spoilt_copies(X.iloc[test], labels[test], self.copies, MOST_SPOILT)
+            held_out.append(pd.concat([X.iloc[test], *copies]))
+            truths += [truth[test], *[truth[test[some]]] * len(copies)]
             jobs += [(Enrolment(each, X.iloc[train], labels[train], optional=True), held_out[-1:]) for each in systems]
         rule = seeded(RULES[self.rule]() if isinstance(self.rule, str) else self.rule, self.random_state)
         if not jobs:
@@ -68,31 +67,37 @@ class Fusion(SpeakerClassifier):
             return self
         found = [scores[0] for scores, _ in score_all(jobs, list(self.classes_))]
         scores = np.stack([np.vstack(found[index :: len(systems)]) for index in range(len(systems))], axis=1)
-        scored, quality = ~np.isnan(scores).all(axis=(1, 2)), self.stream_quality(pd.concat(held_out))
-        self.rule_ = rule.fit(
-            scores[scored], np.concatenate(truths)[scored], None if quality is None else quality[scored]
-        )
+        scored, quality = ~np.isnan(scores).all(axis=(1, 2)), self._quality(pd.concat(held_out), scores)
+        self.rule_ = rule.fit(scores[scored], np.concatenate(truths)[scored], quality[scored])
         return self
 
     def stream_scores(self, X: pd.DataFrame) -> np.ndarray:
         """Rows × streams × speakers, before the rule."""
         return np.stack([enrolment.scores(X, list(self.classes_)) for enrolment in self.enrolments_], axis=1)
 
-    def stream_quality(self, X: pd.DataFrame) -> np.ndarray | None:
-        """Rows × streams × measures, with NaN where there is no such measure; None without ``quality``."""
-        if not self.quality:
-            return None
-        quality = np.full((len(X), len(self.streams), MOST_MEASURES), np.nan)
-        for index, (name, _) in enumerate(self.streams):
-            if name in self.quality and (kept := usable(self.quality[name], X, optional=True)).any():
-                values = self.quality[name].transform(X[kept])
-                if values.dtype == object or values.shape[1] > MOST_MEASURES:
-                    raise AvlabError(f"The quality of {name} must be 1 to {MOST_MEASURES} numbers for each row.")
-                quality[kept, index, : values.shape[1]] = values
-        return quality
+    def stream_quality(self, X: pd.DataFrame) -> np.ndarray:
+        """Rows × streams × measures, with NaN where there is no such measure."""
+        return self._quality(X, self.stream_scores(X))
 
     def speaker_scores(self, X: pd.DataFrame) -> np.ndarray:
-        return self.rule_.combine(self.stream_scores(X), self.stream_quality(X))
+        scores = self.stream_scores(X)
+        return self.rule_.combine(scores, self._quality(X, scores))
+
+    def _quality(self, X: pd.DataFrame, scores: np.ndarray) -> np.ndarray:
+        quality = np.full((*scores.shape[:2], MOST_MEASURES), np.nan)
+        for index, (name, _) in enumerate(self.streams):
+            rows, measure = np.flatnonzero(~np.isnan(scores[:, index]).all(axis=1)), (self.quality or {}).get(name)
+            if measure is None or not len(rows):
+                continue
+            try:
+                values = measure.transform(X.iloc[rows])
+            except (BadRows, NotTestable):  # ready features, for one, can be scored but not measured
+                rows = rows[usable(measure, X.iloc[rows], optional=True)]
+                values = measure.transform(X.iloc[rows]) if len(rows) else np.empty((0, 0))
+            if values.dtype == object or values.shape[1] > MOST_MEASURES:
+                raise AvlabError(f"The quality of {name} must be 1 to {MOST_MEASURES} numbers for each row.")
+            quality[rows, index, : values.shape[1]] = values
+        return quality
 
     def usable(self, X: pd.DataFrame, *, optional: bool = False) -> np.ndarray:
         """One stream is enough for a row."""

@@ -104,11 +104,11 @@ class Augmented(SpeakerClassifier):
     """Train on the rows and on spoilt copies of them, each given as settings of ``Degradation``.
 
     The copies are made here, after any split, so that no copy of a test row can train. Their seeds are negative, and a
-    test's seed is not, so that the two never share a draw of noise. A copy has at most ``most_rows`` rows.
+    test's seed is not, so that the two never share a draw of noise. ``most_rows`` limits each speaker's rows in a copy.
     """
 
     def __init__(
-        self, estimator: Any, copies: Sequence[dict[str, Any]] = ({"snr": 10},), most_rows: int = 4000
+        self, estimator: Any, copies: Sequence[dict[str, Any]] = ({"snr": 10},), most_rows: int | None = None
     ) -> None:
         self.estimator = estimator
         self.copies = copies
@@ -116,8 +116,8 @@ class Augmented(SpeakerClassifier):
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         rows, labels = [X], [np.asarray(y)]
-        some = np.sort(np.random.default_rng(0).permutation(len(X))[: self.most_rows])
-        for copy in spoilt_copies(X.iloc[some], self.copies):
+        some, copies = spoilt_copies(X, labels[0], self.copies, self.most_rows)
+        for copy in copies:
             kept = usable(self.estimator, copy, optional=True)  # ready features, for one, cannot be spoilt
             rows.append(copy[kept])
             labels.append(labels[0][some[kept]])
