@@ -7,14 +7,14 @@ from avlab.dsp.spectrum import band_energies, frame_sizes, hamming
 from avlab.dsp.trajectories import deltas
 
 FRAME_MS, HOP_MS = 32, 12  # frames long enough to show the harmonics of the voice, which outlast the rest in noise
-FILTERS, LOW_HZ, HIGH_HZ = 48, 40, 8000
-COEFFICIENTS, SLOPES = 32, 20
+LOW_HZ, HIGH_HZ = 40, 8000
+SLOPES = 20
 
 
-def mel_energies(samples: np.ndarray, rate: float) -> np.ndarray:
-    """Frames × 48 mel energies up to 8 kHz, scaled to a mean near 1 so that the recording's level is lost."""
+def mel_energies(samples: np.ndarray, rate: float, *, filters: int = 48) -> np.ndarray:
+    """Frames × mel energies up to 8 kHz, scaled to a mean near 1 so that the recording's level is lost."""
     length, hop, fft_size = frame_sizes(rate, FRAME_MS, HOP_MS)
-    bank = mel_bank(rate, fft_size, FILTERS, LOW_HZ, min(HIGH_HZ, rate / 2))
+    bank = mel_bank(rate, fft_size, filters, LOW_HZ, min(HIGH_HZ, rate / 2))
     energies = band_energies(samples - samples.mean(), hamming(length), hop, fft_size, bank)
     return energies / (energies.mean() or 1) + 1e-10
 
@@ -30,8 +30,10 @@ def clearest_frames(energies: np.ndarray, share: float) -> np.ndarray:
     return excess >= np.sort(excess)[min(int((1 - share) * len(excess)), len(excess) - 1)]
 
 
-def root_cepstra(energies: np.ndarray, kept: np.ndarray, *, power: float = 0.15, normalise: float = 0.5) -> np.ndarray:
-    """c0 to c32 and the slopes of the first 20, for the ``kept`` frames, with a root in place of the logarithm.
+def root_cepstra(
+    energies: np.ndarray, kept: np.ndarray, *, coefficients: int = 32, power: float = 0.15, normalise: float = 0.5
+) -> np.ndarray:
+    """c0 to c``coefficients`` and the slopes of the first 20, for the ``kept`` frames, with a root in place of the logarithm.
 
     The logarithm magnifies the weak parts of a spectrum, which are the ones that noise replaces; a root does not
     (Alexandre and Lockwood, Speech Communication 12, 1993). The mean spectrum holds the microphone and the room, but
@@ -42,7 +44,7 @@ def root_cepstra(energies: np.ndarray, kept: np.ndarray, *, power: float = 0.15,
     """
     mean = energies[kept].mean(axis=0)
     levelled = energies / (mean**normalise * mean.mean() ** (1 - normalise))
-    cepstra = cosine_transform(levelled**power / power, COEFFICIENTS, c0=True)
+    cepstra = cosine_transform(levelled**power / power, coefficients, c0=True)
     frames = np.hstack([cepstra, deltas(cepstra[:, :SLOPES])])[kept]
     return frames - normalise * frames.mean(axis=0)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sklearn.linear_model import RidgeClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import FeatureUnion, make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 from avlab.errors import AvlabError
@@ -39,9 +39,8 @@ def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: b
     names = [streams] if isinstance(streams, str) else list(dict.fromkeys(streams))
     if not names or set(names) - set(STREAMS):
         raise AvlabError(f"The streams are one or more of {', '.join(STREAMS)}; not {streams!r}.")
-    voice = make_pipeline(RootCepstra(), Supervector(40, relevance=4), StandardScaler(), CosineRidge())
     systems = {
-        "voice": Augmented(voice, NOISES, most_rows=60),
+        "voice": _by_ear(),
         "mouth": _by_sight(Texture("mouth")),
         "motion": _by_sight(Motion()),
         "face": _by_sight(Texture("face")),
@@ -60,6 +59,13 @@ def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: b
         # In the order of the training copies, whose cached features these then share.
         copies=[sound | picture for sound, picture in zip(NOISES, PICTURES + WORSE, strict=True)],
     )
+
+
+def _by_ear() -> Augmented:
+    """Two views: the harmonics outlast noise but move with the pitch, and the smooth envelope does neither."""
+    views = {"harmonics": RootCepstra(), "envelope": RootCepstra(19, filters=24, power=0.05, share=0.8)}
+    both = FeatureUnion([(name, make_pipeline(view, Supervector(40, relevance=4))) for name, view in views.items()])
+    return Augmented(make_pipeline(both, StandardScaler(), CosineRidge()), NOISES, most_rows=60)
 
 
 def _by_sight(feature: Any) -> Augmented:

@@ -22,7 +22,17 @@ class RootCepstra(Feature):
 
     streams = ("sound",)
 
-    def __init__(self, power: float = 0.15, *, normalise: float = 0.5, share: float = 0.65) -> None:
+    def __init__(
+        self,
+        coefficients: int = 32,
+        *,
+        filters: int = 48,
+        power: float = 0.15,
+        normalise: float = 0.5,
+        share: float = 0.65,
+    ) -> None:
+        self.coefficients = coefficients
+        self.filters = filters
         self.power = power
         self.normalise = normalise
         self.share = share
@@ -33,9 +43,11 @@ class RootCepstra(Feature):
         if (ready := clip.ready("sound")) is not None:
             return ready
         samples, rate, offset = clip.sound()
-        energies = noise.mel_energies(samples, rate)
+        energies = noise.mel_energies(samples, rate, filters=self.filters)
         kept = noise.clearest_frames(energies, self.share)
-        values = noise.root_cepstra(energies, kept, power=self.power, normalise=self.normalise)
+        values = noise.root_cepstra(
+            energies, kept, coefficients=self.coefficients, power=self.power, normalise=self.normalise
+        )
         return Frames(values, offset + frame_times(len(kept), rate, noise.FRAME_MS, noise.HOP_MS)[kept])
 
 

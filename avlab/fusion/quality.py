@@ -16,10 +16,10 @@ PULL = 0.01  # towards equal weights, and towards a trust that falls with qualit
 class QualityRule(Rule):
     """The sum of the streams' log-likelihood ratios, each times its weight and its trust.
 
-    ``quality`` is rows × streams × measures: higher is better, and NaN is unknown. A measure's shortfall is how far it
-    lies below ``good_`` (half a deviation above its held-out mean), in deviations. Trust is exp(-Σ ``falls_`` × shortfall²), so it is 1 for a
-    good recording and goes on falling beyond the worst that the rule has seen. The held-out rows must include spoilt
-    ones, or there is nothing to learn it from.
+    ``quality`` is rows × streams × measures: higher is better, and NaN is unknown. A measure's shortfall is how many
+    standard deviations it lies below ``good_``, which is half a deviation above its held-out mean. Trust is
+    exp(-Σ ``falls_`` × shortfall²): 1 for a good recording, and still falling beyond the worst that the rule has seen.
+    The held-out rows should include spoilt ones, which set the scale.
     """
 
     def fit(self, scores: ArrayLike, truth: ArrayLike, quality: ArrayLike | None = None) -> Self:
