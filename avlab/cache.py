@@ -11,15 +11,24 @@ import sqlite3
 import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from functools import cache
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, wraps
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "av", "soxr", "librosa", "hmmlearn", "pywavelets")
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "av", "soxr", "librosa", "hmmlearn", "pywavelets", "pillow", "pandas")
 MOST_BYTES = 8 * 2**30  # past this, the older half of the entries goes
 BATCH = 500  # SQLite limits the number of values in one statement
+SIZES = ("page_count", "freelist_count", "page_size")
+SET_UP = """
+PRAGMA synchronous = OFF;
+CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, checksum INTEGER, value BLOB);
+"""
+
+Value = TypeVar("Value")
+_session: ContextVar[dict[Any, Any] | None] = ContextVar("session", default=None)
 
 
 def location() -> Path:
@@ -62,39 +71,41 @@ def remember(keys: Sequence[str], compute: Callable[[list[int]], Sequence[Any]])
 def lookup(keys: Sequence[str]) -> dict[str, Any]:
     """The stored values of those keys that have a sound one."""
     found, wanted = {}, list(dict.fromkeys(keys))
-    with _database() as database:
-        for first in range(0, len(wanted) if database else 0, BATCH):
+
+    def read(database: sqlite3.Connection) -> None:
+        for first in range(0, len(wanted), BATCH):
             batch = wanted[first : first + BATCH]
             query = f"SELECT key, checksum, value FROM entries WHERE key IN ({','.join('?' * len(batch))})"
             for name, checksum, value in database.execute(query, batch).fetchall():
-                if isinstance(value, bytes) and zlib.crc32(value, zlib.crc32(name.encode())) == checksum:
+                if isinstance(value, bytes) and _checksum(name, value) == checksum:
                     found[name] = pickle.loads(value)
+
+    _transaction(read)
     return found
 
 
 def store(values: dict[str, Any]) -> None:
     """Store all the values or, if interrupted, none."""
     blobs = {name: pickle.dumps(value, protocol=5) for name, value in values.items()}
-    entries = [(name, zlib.crc32(blob, zlib.crc32(name.encode())), blob) for name, blob in blobs.items()]
-    with _database() as database:
-        if database:
-            database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", entries)
-            pages, free, size = (
-                database.execute(f"PRAGMA {name}").fetchone()[0]
-                for name in ("page_count", "freelist_count", "page_size")
-            )
-            if (pages - free) * size > MOST_BYTES:
-                database.execute(
-                    "DELETE FROM entries WHERE rowid < (SELECT (min(rowid) + max(rowid)) / 2 FROM entries)"
-                )
+
+    def write(database: sqlite3.Connection) -> None:
+        entries = ((name, _checksum(name, blob), blob) for name, blob in blobs.items())
+        database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", entries)
+        pages, free, size = (database.execute(f"PRAGMA {name}").fetchone()[0] for name in SIZES)
+        if (pages - free) * size > MOST_BYTES:
+            database.execute("DELETE FROM entries WHERE rowid < (SELECT (min(rowid) + max(rowid)) / 2 FROM entries)")
+
+    _transaction(write)
+
+
+def _checksum(name: str, blob: bytes) -> int:
+    return zlib.crc32(blob, zlib.crc32(name.encode()))
 
 
 def contents() -> list[tuple[str, int, int]]:
     """The kind, number and total bytes of the stored entries."""
     query = "SELECT substr(key, 1, length(key) - 33), count(*), sum(length(value)) FROM entries GROUP BY 1"
-    with _database() as database:
-        return database.execute(query).fetchall() if database else []
-    return []
+    return _transaction(lambda database: database.execute(query).fetchall()) or []
 
 
 def clear() -> None:
@@ -104,31 +115,53 @@ def clear() -> None:
 
 
 @contextmanager
-def _database() -> Iterator[Any]:
-    """One transaction, or None if the cache cannot be opened. Trouble with the cache never stops the work."""
-    database = None
-    try:
-        path = location()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(mode=0o600)  # it holds pictures of mouths, so it is for its owner's eyes only
-        database = sqlite3.connect(path, timeout=60)
-        database.execute("PRAGMA synchronous = OFF")
-        database.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, checksum INTEGER, value BLOB)")
-    except (OSError, sqlite3.DatabaseError) as error:
-        _recover(error, database)
-        yield None
+def session() -> Iterator[dict[Any, Any]]:
+    """One piece of work, such as a comparison. It opens the cache once, and looks at each file's state once."""
+    if (held := _session.get()) is not None:
+        yield held
         return
+    token = _session.set(held := {})
     try:
-        with closing(database), database:
-            yield database
-    except sqlite3.DatabaseError as error:
-        _recover(error, database)
+        yield held
+    finally:
+        _session.reset(token)
+        if "database" in held:
+            held["database"].close()
 
 
-def _recover(error: Exception, database: sqlite3.Connection | None) -> None:
-    if database:
-        database.close()
-    if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-        clear()
-    else:
-        warnings.warn(f"The cache cannot be used ({error}). Set AVLAB_CACHE to a writable folder.", stacklevel=1)
+def once_a_session(function: Callable[[Any], Value]) -> Callable[[Any], Value]:
+    """Inside a :func:`session`, call the function only once for each argument."""
+
+    @wraps(function)
+    def remembered(argument: Any) -> Value:
+        if (held := _session.get()) is None:
+            return function(argument)
+        if (value := held.get((function, argument))) is None:
+            value = held[function, argument] = function(argument)
+        return value
+
+    return remembered
+
+
+def _transaction(work: Callable[[sqlite3.Connection], Any]) -> Any:
+    """What ``work`` returns, or None after trouble with the cache, which must never stop a run."""
+    with session() as held:
+        try:
+            if "database" not in held:
+                path = location()
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch(mode=0o600)  # it holds pictures of mouths, so it is for its owner's eyes only
+                held["database"] = sqlite3.connect(path, timeout=60)
+                held["database"].executescript(SET_UP)
+            with held["database"]:
+                return work(held["database"])
+        except (OSError, sqlite3.DatabaseError) as error:
+            if "database" in held:
+                held.pop("database").close()
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                clear()
+            else:
+                warnings.warn(
+                    f"The cache cannot be used ({error}). Set AVLAB_CACHE to a writable folder.", stacklevel=1
+                )
+    return None

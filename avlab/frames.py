@@ -18,7 +18,7 @@ class Frames(np.ndarray):
     [0.0, 0.04]
     """
 
-    times: np.ndarray
+    times: np.ndarray = np.empty(0)
 
     def __new__(cls, values: ArrayLike, times: ArrayLike) -> "Frames":
         frames = np.asarray(values).view(cls)
@@ -32,11 +32,18 @@ class Frames(np.ndarray):
         return array[()] if return_scalar else np.asarray(array)
 
     def __array_finalize__(self, source: Any) -> None:
-        same_length = isinstance(source, Frames) and source.shape[:1] == self.shape[:1]
-        self.times = source.times if same_length else np.empty(0)
+        if isinstance(source, Frames) and source.shape[:1] == self.shape[:1]:
+            self.times = source.times
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Frames, (np.asarray(self), self.times)
+        return _unpacked, (self.tobytes(), self.dtype.str, self.shape, self.times.tobytes())
+
+
+def _unpacked(values: bytes, dtype: str, shape: tuple[int, ...], times: bytes) -> Frames:
+    """Quicker than unpickling two arrays, which counts when the cache gives thousands."""
+    frames = np.ndarray.__new__(Frames, shape, dtype, bytearray(values))
+    frames.times = np.frombuffer(bytearray(times))
+    return frames
 
 
 def column(utterances: Iterable[np.ndarray]) -> np.ndarray:

@@ -4,6 +4,7 @@
 """
 
 import os
+import pickle
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from avlab.cache import session
 from avlab.errors import AvlabError
 
 Item = TypeVar("Item")
@@ -70,21 +72,22 @@ def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Va
     tasks = [delayed(_work_elsewhere)(work, item, folders) for item in items[done:]]
     if tasks and scheduler:
         with _client(scheduler).as_current(), parallel_config("dask"):
-            yield from Parallel(n_jobs=-1, batch_size=1)(tasks)
+            yield from map(pickle.loads, Parallel(n_jobs=-1, batch_size=1)(tasks))
     elif tasks:
-        yield from Parallel(n_jobs=cores(), return_as="generator", batch_size=1, max_nbytes=None)(tasks)
+        yield from map(pickle.loads, Parallel(n_jobs=cores(), return_as="generator", max_nbytes=None)(tasks))
 
 
-def _work_elsewhere(work: Callable[[Item], Value], item: Item, folders: dict[str, str]) -> Value:
+def _work_elsewhere(work: Callable[[Item], Value], item: Item, folders: dict[str, str]) -> bytes:
+    """The value comes back pickled, since Dask's own packing would turn Frames into plain arrays."""
     os.environ.update(folders)
-    return _run(work, item, _in_worker, True)
+    return pickle.dumps(_run(work, item, _in_worker, True))
 
 
 def _run(work: Callable[[Item], Value], item: Item, flag: ContextVar[bool], state: bool) -> Value:
     """Run on one BLAS thread, so that cores are not oversubscribed and sums do not depend on where they ran."""
     token = flag.set(state)
     try:
-        with _thread_pools(len(sys.modules) // 100).limit(limits=1):
+        with _thread_pools(len(sys.modules) // 100).limit(limits=1), session():
             return work(item)
     finally:
         flag.reset(token)

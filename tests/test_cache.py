@@ -54,9 +54,8 @@ def test_a_kill_in_mid_write_loses_only_that_write():
     code = """
 import os
 from avlab import cache
-with cache._database() as database:
-    database.executemany("INSERT INTO entries VALUES (?, 0, ?)", ((str(n), bytes(100_000)) for n in range(100)))
-    os._exit(9)
+cache._checksum = lambda name, blob: os._exit(9) if name == "99" else 0
+cache.store({str(n): bytes(100_000) for n in range(100)})
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 9
     assert cache.location().stat().st_size > 1e6  # part of the write did reach the file

@@ -9,6 +9,7 @@ from pathlib import Path
 from stat import S_ISDIR
 from typing import TypeAlias
 
+from avlab.cache import once_a_session
 from avlab.errors import UnusableMedia
 
 File: TypeAlias = str | os.PathLike[str]
@@ -57,6 +58,7 @@ def frame_files(folder: File) -> list[Path]:
     return [Path(folder, name) for name in natsorted(frames)]
 
 
+@once_a_session
 def stamp(path: File) -> tuple:
     """A cheap identity that changes whenever the file, or any frame in the folder, does."""
     try:
@@ -68,18 +70,19 @@ def stamp(path: File) -> tuple:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
+@once_a_session
 def digest(path: File) -> str:
     """A hash of the content, which finds copies. Past 1 MiB it covers the size and 16 evenly spread blocks."""
     block, blocks = 1 << 16, 16
     with reading(path):
-        if Path(path).is_dir():
+        if kind(path) == "frames":
             return hashlib.sha256("".join(map(digest, frame_files(path))).encode()).hexdigest()
-        size = Path(path).stat().st_size
-        content = hashlib.sha256(str(size).encode())
-        with Path(path).open("rb") as file:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - quicker than Path
+            if (size := os.fstat(file.fileno()).st_size) <= block * blocks:
+                return hashlib.sha256(file.read()).hexdigest()
+            content = hashlib.sha256(str(size).encode())
             for number in range(blocks):
-                if size > block * blocks:
-                    file.seek(number * (size - block) // (blocks - 1))
+                file.seek(number * (size - block) // (blocks - 1))
                 content.update(file.read(block))
         return content.hexdigest()
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
+from avlab import cache
 from avlab.corpus.degradation import degrade
 from avlab.errors import AvlabError
 from avlab.experiment import verification as measures
@@ -62,6 +63,7 @@ class Verification:
         )
 
 
+@cache.session()
 def verify(
     system: Any,
     corpus: pd.DataFrame,

@@ -113,6 +113,7 @@ def condition(snr: float | None = None, noise: str | Path = "white", **degradati
     return {", ".join(words) or "clean": ({} if snr is None else {"snr": snr, "noise": str(noise)}) | degradation}
 
 
+@cache.session()
 def compare(
     systems: Mapping[Any, Any] | Iterable[str],
     corpus: pd.DataFrame,

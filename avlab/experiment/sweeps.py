@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from avlab import cache
 from avlab.errors import AvlabError, NotTestable
 from avlab.experiment.evaluation import Comparison, Conditions, compare, prepare
 from avlab.experiment.protocol import Protocol
@@ -22,6 +23,7 @@ class Sweep(Comparison):
     estimators: dict[Any, Any]
     protocol: Callable[[], Protocol]
 
+    @cache.session()
     def best(self, among: Callable[[Any], bool] = lambda setting: True) -> Result:
         """The result of choosing, in each fold, the setting that does best on held-out *training* rows.
 

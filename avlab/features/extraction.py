@@ -1,6 +1,6 @@
 """What every feature shares: reading each row once, in parallel, through the cache, and naming the rows that fail."""
 
-from functools import partial
+from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,6 +17,8 @@ from avlab.frames import Frames, column
 from avlab.parallel import map_all
 
 CHUNK = 64  # most clips in one task, and in one write to the cache
+BLOCK = 8192  # clips whose features are in memory at once while they are only being checked
+HELD_BYTES = 200e6
 
 
 class Stateless(TransformerMixin, BaseEstimator):
@@ -49,7 +51,7 @@ class Feature(Stateless):
         return rows
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
-        values = self._outcomes(clips(self.sources(X)))
+        values = list(self._outcomes(clips(self.sources(X))))
         _refuse(X, values, np.array([isinstance(value, UnusableMedia) for value in values]))
         if not values or isinstance(values[0], Frames):
             return column(values)
@@ -61,7 +63,7 @@ class Feature(Stateless):
         A row is excused by ``keep_going``, by being spoilt on purpose, or by merely lacking an ``optional`` stream.
         """
         rows = clips(self.sources(X))
-        values = self._outcomes(rows, keep=False)
+        values = [value if isinstance(value, UnusableMedia) else None for value in self._outcomes(rows)]
         failed = np.array([isinstance(value, UnusableMedia) for value in values], dtype=bool)
         absent = np.array([isinstance(value, MissingStream) for value in values], dtype=bool)
         if not optional and absent.all():
@@ -71,23 +73,34 @@ class Feature(Stateless):
             _refuse(X, values, failed & ~spoilt & ~(absent & optional))
         return ~failed
 
-    def _outcomes(self, rows: list[Clip], *, keep: bool = True) -> list[Any]:
-        """Each clip's feature (None unless ``keep``), or the error that stands in its place."""
-        recipe = cache.code_version("dsp", "lips", "corpus", "features"), fingerprint(self)
-        keys = [cache.key(type(self).__name__, recipe, [*map(clip.identity, self.streams)]) for clip in rows]
-        found = cache.lookup(keys)
-        missing = [(name, clip) for name, clip in dict(zip(keys, rows, strict=True)).items() if name not in found]
+    def _outcomes(self, rows: list[Clip]) -> Iterator[Any]:
+        """Each clip's feature, or the error that stands in its place. A session keeps the first few in memory."""
+        recipe = cache.key("recipe", cache.code_version("dsp", "lips", "corpus", "features"), fingerprint(self))
+        for first in range(0, len(rows), BLOCK):
+            with cache.session() as session:
+                held, block = session.setdefault(recipe, {}), rows[first : first + BLOCK]
+                fresh = self._stored(recipe, [clip for clip in block if clip not in held])
+                values = [fresh[clip] if clip in fresh else held[clip] for clip in block]
+                session["bytes"] = session.get("bytes", 0) + sum(map(_seal, fresh.values()))
+                if session["bytes"] < HELD_BYTES:
+                    held |= fresh
+            yield from values
+
+    def _stored(self, recipe: str, rows: list[Clip]) -> dict[Clip, Any]:
+        keys = {clip: cache.key(type(self).__name__, recipe, *map(clip.identity, self.streams)) for clip in rows}
+        found = cache.lookup(list(keys.values())) if keys else {}
+        missing = list({name: clip for clip, name in keys.items() if name not in found}.items())
         size = min(CHUNK, len(missing) // 16 + 1)
         chunks = [dict(missing[first : first + size]) for first in range(0, len(missing), size)]
-        for fresh in map_all(partial(self._extract_chunk, keep=keep), chunks, type(self).__name__):
+        for fresh in map_all(self._extract_chunk, chunks, type(self).__name__):
             found |= fresh
-        return [found[name] for name in keys]
+        return {clip: found[name] for clip, name in keys.items()}
 
-    def _extract_chunk(self, chunk: dict[str, Clip], *, keep: bool) -> dict[str, Any]:
+    def _extract_chunk(self, chunk: dict[str, Clip]) -> dict[str, Any]:
+        """It looks in the cache again, since another run may have got there first."""
         rows = list(chunk.values())
         values = cache.remember(list(chunk), lambda missing: [self._attempt(rows[index]) for index in missing])
-        kept = (value if keep or isinstance(value, UnusableMedia) else None for value in values)
-        return dict(zip(chunk, kept, strict=True))
+        return dict(zip(chunk, values, strict=True))
 
     def _attempt(self, clip: Clip) -> Any:
         try:
@@ -100,6 +113,14 @@ class Feature(Stateless):
         if not numbers.size or not np.isfinite(numbers).all():
             return UnusableMedia(f"its {type(self).__name__} values are empty or not finite. Check the recording.")
         return Frames(numbers, value.times) if isinstance(value, Frames) else numbers
+
+
+def _seal(value: Any) -> int:
+    """Make an array read-only, as several systems may share it, and give its size in bytes."""
+    if not isinstance(value, np.ndarray):
+        return 0
+    value.flags.writeable = False
+    return value.nbytes
 
 
 def _refuse(rows: pd.DataFrame, values: list[Any], bad: np.ndarray) -> None:

@@ -44,7 +44,7 @@ class MFCC(Feature):
 
     def extract(self, clip: Clip) -> Frames:
         ready = clip.ready("sound")
-        return analyse(clip, mfcc, **self.get_params()) if ready is None else ready
+        return analyse(clip, mfcc, **_parameters(self)) if ready is None else ready
 
 
 class PLP(Feature):
@@ -62,7 +62,7 @@ class PLP(Feature):
         self.trim = trim
 
     def extract(self, clip: Clip) -> Frames:
-        return analyse(clip, plp, **self.get_params())
+        return analyse(clip, plp, **_parameters(self))
 
 
 class LPCC(Feature):
@@ -77,7 +77,7 @@ class LPCC(Feature):
         self.trim = trim
 
     def extract(self, clip: Clip) -> Frames:
-        return analyse(clip, lpcc, **self.get_params())
+        return analyse(clip, lpcc, **_parameters(self))
 
 
 def analyse(clip: Clip, analysis: Callable[..., Any], *, trim: bool, **settings: Any) -> Frames:
@@ -87,3 +87,8 @@ def analyse(clip: Clip, analysis: Callable[..., Any], *, trim: bool, **settings:
     values: np.ndarray = analysis(samples[first:last], rate, **settings)
     times = frame_times(len(values), rate, settings["frame_ms"], settings["hop_ms"])
     return Frames(values, offset + first / rate + times)
+
+
+def _parameters(feature: Feature) -> dict[str, Any]:
+    """A feature's parameters. ``get_params`` inspects signatures, which takes as long as analysing a syllable."""
+    return {name: value for name, value in vars(feature).items() if not name.startswith("_")}

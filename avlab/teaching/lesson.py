@@ -24,6 +24,7 @@ from avlab.experiment.protocol import Protocol
 from avlab.experiment.result import Result
 from avlab.experiment.sweeps import Sweep, sweep
 from avlab.features.appearance import require_motion
+from avlab.models.scoring import usable
 from avlab.parallel import headless
 from avlab.teaching.page import RECORD, Page
 from avlab.widgets import cropper, recordings, upload
@@ -161,10 +162,6 @@ class Lesson(Page):
 
     def example(self, need: str = "sound", rows: pd.DataFrame | None = None) -> Clip:
         """The first clip that has "sound", a "picture", "lips" that can be followed, or lip "motion"."""
-        return clips(self.example_row(need, rows))[0]
-
-    def example_row(self, need: str, rows: pd.DataFrame | None = None) -> pd.DataFrame:
-        """The same, as a corpus of one row."""
         rows = self.corpus if rows is None else rows
         having = rows if need == "sound" or (rows["visual"] == "").all() else rows[rows["visual"] != ""]
         tests = {
@@ -177,10 +174,17 @@ class Lesson(Page):
         for line, clip in zip(having.index, clips(having.head(20)), strict=False):
             try:
                 tests[need](clip)
-                return having.loc[[line]]
+                return clip
             except UnusableMedia as error:
                 reasons.append(f"{where(rows, line)}: {error}")
         raise NotTestable(reasons[0])
+
+    def example_features(self, features: Any) -> Any:
+        """What stateless features make of the first row that has them."""
+        rows = self.corpus.head(20)
+        if not (kept := usable(features, rows)).any():
+            raise NotTestable("None of the first rows has these features.")
+        return features.transform(rows[kept].head(1))[0]
 
     def examples(self, need: str, *, most: int = 20) -> dict[str, Clip]:
         """An example from each speaker who has one, for the first ``most`` speakers."""

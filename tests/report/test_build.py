@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import avlab
+from avlab import cache
 from avlab.cli import main
 from avlab.experiment.claims import CLAIMS
 from avlab.report.parameters import notebook_folder
@@ -68,10 +69,9 @@ def test_the_saved_parameters_give_the_same_numbers(small_manifest, tmp_path, mo
     assert report(small_manifest, tmp_path / "a", "--only 05 -p seed 3 -p snrs 5 -p split half -p hidden 7") == 0
     assert "This corpus is synthetic" in texts(tmp_path / "a")["05_fusion.html"]
     saved = ["report", "-f", str(tmp_path / "a" / "parameters.yaml"), "--only", "05", "--out", str(tmp_path / "b")]
-    shutil.copy(avlab.cache.location(), tmp_path)
+    shutil.copy(cache.location(), tmp_path)
     monkeypatch.setenv("AVLAB_CACHE", str(tmp_path))
-    with avlab.cache._database() as database:
-        database.execute("DELETE FROM entries WHERE key NOT LIKE 'location:%'")
+    cache._transaction(lambda database: database.execute("DELETE FROM entries WHERE key NOT LIKE 'location:%'"))
     assert main(saved) == 0
     assert texts(tmp_path / "a")["results.csv"] == texts(tmp_path / "b")["results.csv"]
 

@@ -1,0 +1,35 @@
+"""What a person waits for at the command line, on all cores."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from avlab.corpus.demo import write_demo_manifest
+from benchmarks.processes import DATA, python
+from benchmarks.timing import Row
+
+
+def rows() -> Iterator[Row]:
+    for work, arguments in (("import avlab", ["-c", "import avlab"]), ("avlab --help", ["-m", "avlab", "--help"])):
+        yield Row(work, min(python(*arguments).seconds for _ in range(3)), target=0.5)
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        demo, settings = write_demo_manifest(folder / "demo.csv"), {"AVLAB_CACHE": folder / "cache"}
+        made = python("-c", "import sys, avlab; avlab.load_corpus(sys.argv[1])", demo, **settings)
+        yield Row("generating the demo corpus", made.seconds, target=30, megabytes=made.megabytes)
+        runs = [
+            ("notebooks 01 to 05, demo", demo, ["--only", "01", "02", "03", "04", "05"], {"cold": 120}),
+            ("all notebooks, demo", demo, [], {"cold": 240, "cached": 90}),
+        ]
+        real = (DATA / f"{name}.csv" for name in ("arabic-commands", "avletters", "virtual-people", "grid"))
+        runs += [
+            (f"all notebooks, {path.stem}", path, [], {"cold": 240, "cached": 90}) for path in real if path.exists()
+        ]
+        for work, manifest, only, targets in runs:
+            shutil.rmtree(folder / "cache")
+            for state, target in targets.items():
+                run = python(
+                    "-m", "avlab", "report", "--manifest", manifest, "--out", folder / "report", *only, **settings
+                )
+                yield Row(f"{work}, {state}", run.seconds, target=target, megabytes=run.megabytes)
