@@ -33,7 +33,7 @@ def clearest_frames(energies: np.ndarray, share: float) -> np.ndarray:
 def root_cepstra(
     energies: np.ndarray, kept: np.ndarray, *, coefficients: int = 32, power: float = 0.15, normalise: float = 0.5
 ) -> np.ndarray:
-    """c0 to c``coefficients`` and the slopes of the first 20, for the ``kept`` frames, with a root in place of the logarithm.
+    """c0 to c``coefficients`` and the slopes of the first 20, for the ``kept`` frames, compressed by a root.
 
     The logarithm magnifies the weak parts of a spectrum, which are the ones that noise replaces; a root does not
     (Alexandre and Lockwood, Speech Communication 12, 1993). The mean spectrum holds the microphone and the room, but

@@ -64,7 +64,7 @@ def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: b
 def _by_ear() -> Augmented:
     """Two views: the harmonics outlast noise but move with the pitch, and the smooth envelope does neither."""
     views = {"harmonics": RootCepstra(), "envelope": RootCepstra(19, filters=24, power=0.05, share=0.8)}
-    both = FeatureUnion([(name, make_pipeline(view, Supervector(40, relevance=4))) for name, view in views.items()])
+    both = FeatureUnion([(name, make_pipeline(view, Supervector(40))) for name, view in views.items()])
     return Augmented(make_pipeline(both, StandardScaler(), CosineRidge()), NOISES, most_rows=60)
 
 

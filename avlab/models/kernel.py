@@ -23,7 +23,7 @@ class CosineRidge(SpeakerClassifier):
     ['b']
     """
 
-    def __init__(self, ridge: float = 0.1, *, square: float = 0.8, most_rows: int = 6000) -> None:
+    def __init__(self, ridge: float = 0.03, *, square: float = 0.9, most_rows: int = 6000) -> None:
         self.ridge = ridge
         self.square = square
         self.most_rows = most_rows
