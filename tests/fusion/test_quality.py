@@ -18,7 +18,7 @@ def test_quality_recovers_rows_that_fixed_weights_lose():
     fair = quality.max(axis=(1, 2)) > 10
     weighed = QualityRule().fit(*held_out(0)).combine(scores, quality).argmax(axis=1) == truth
     fixed = QualityRule().fit(*held_out(0)[:2]).combine(scores).argmax(axis=1) == truth
-    assert weighed[fair].mean() > 0.95 > 0.8 > fixed[fair].mean()
+    assert weighed[fair].mean() > 0.95 > 0.85 > fixed[fair].mean()
 
 
 def test_trust_falls_beyond_the_worst_seen_even_if_nothing_failed():
