@@ -73,6 +73,8 @@ def motion_map(images: np.ndarray, times: np.ndarray, *, cell: int = 4) -> np.nd
 def clarity(images: np.ndarray) -> np.ndarray:
     """In decibels: the middling detail, which blur and darkness lower; and coarse over fine, which grain lowers.
 
+    Pixels at full white have lost their detail, so the second is at most -20 log10 of their share.
+
     >>> ramp = np.add.outer(np.arange(64.0), np.arange(64.0))[None]
     >>> grainy = ramp + np.random.default_rng(0).normal(0, 9, ramp.shape)
     >>> bool(clarity(grainy)[1] < clarity(ramp)[1])
@@ -85,4 +87,4 @@ def clarity(images: np.ndarray) -> np.ndarray:
         10 * np.log10(power[(low <= order) & (order < high)] + 0.01).mean()
         for low, high in ((2, 8), (10, 20), (36, 70))
     )
-    return np.array([middling, coarse - fine])
+    return np.array([middling, min(coarse - fine, -20 * np.log10(np.mean(images >= 254) + TINY))])

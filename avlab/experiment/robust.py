@@ -65,7 +65,7 @@ def _by_ear() -> Augmented:
     """Two views: the harmonics outlast noise but move with the pitch, and the smooth envelope does neither."""
     views = {"harmonics": RootCepstra(), "envelope": RootCepstra(19, filters=24, power=0.05, share=0.8)}
     both = FeatureUnion([(name, make_pipeline(view, Supervector(40))) for name, view in views.items()])
-    return Augmented(make_pipeline(both, StandardScaler(), CosineRidge()), NOISES, most_rows=60)
+    return Augmented(make_pipeline(both, CosineRidge()), NOISES, most_rows=60)
 
 
 def _by_sight(feature: Any) -> Augmented:

@@ -15,9 +15,9 @@ BLOCK = 2048  # rows whose kernel values are held in memory at once
 class CosineRidge(SpeakerClassifier):
     """Least squares on one-hot targets, with the kernel (1 - ``square``) c + ``square`` c².
 
-    c is the cosine between two centred rows, so one ``ridge`` suits any feature. The square favours close matches, such
-    as the same word in the same noise, and leaves a row that resembles nothing with scores near 0. Past ``most_rows``
-    training rows, half that many are drawn as centres, so that memory stays bounded.
+    c is the cosine between two standardised rows, so one ``ridge`` suits any feature. The square favours close
+    matches, such as the same word in the same noise, and leaves a row that resembles nothing with scores near 0. Past
+    ``most_rows`` training rows, half that many are drawn as centres, so that memory stays bounded.
 
     >>> CosineRidge().fit([[0, 0], [0, 1], [3, 3]], ["a", "a", "b"]).predict([[3, 2]]).tolist()
     ['b']
@@ -37,7 +37,9 @@ class CosineRidge(SpeakerClassifier):
         inputs, names = validate_data(self, X, y, dtype=FLOATS)
         labels = self._enrol(names)
         targets = (labels[:, None] == np.arange(len(self.classes_))).astype(inputs.dtype) - 1 / len(self.classes_)
-        self.mean_ = inputs.mean(axis=0)
+        self.mean_ = inputs.mean(axis=0, dtype=np.float64).astype(inputs.dtype)
+        spread = np.sqrt(sum(((block - self.mean_) ** 2).sum(axis=0) for block in _blocks(inputs)) / len(inputs))
+        self.scale_ = np.maximum(spread, 0.01 * spread.mean() or 1)  # a value that hardly varied must not take over
         if len(inputs) <= self.most_rows:
             self.centres_ = self._directions(inputs)
             normal, moments = self._kernel(self.centres_), targets
@@ -47,10 +49,10 @@ class CosineRidge(SpeakerClassifier):
             self.centres_ = self._directions(inputs[chosen])
             normal = self.ridge * (self._kernel(self.centres_) + 1e-3 * np.eye(len(chosen)))
             moments = np.zeros((len(chosen), len(self.classes_)))
-            for first in range(0, len(inputs), BLOCK):
-                block = self._kernel(self._directions(inputs[first : first + BLOCK])).astype(np.float64)
-                normal += block.T @ block
-                moments += block.T @ targets[first : first + BLOCK]
+            for block, wanted in zip(_blocks(inputs), _blocks(targets), strict=True):
+                kernel = self._kernel(self._directions(block)).astype(np.float64)
+                normal += kernel.T @ kernel
+                moments += kernel.T @ wanted
         factor = cho_factor(normal.T, lower=True, overwrite_a=True, check_finite=False)
         self.coef_ = cho_solve(factor, moments, check_finite=False)
         return self
@@ -59,11 +61,10 @@ class CosineRidge(SpeakerClassifier):
         """Near 1 for the speaker, and near 0 for the others."""
         check_is_fitted(self, "coef_")
         inputs = validate_data(self, X, dtype=FLOATS, reset=False)
-        blocks = (self._directions(inputs[first : first + BLOCK]) for first in range(0, len(inputs), BLOCK))
-        return np.vstack([self._kernel(block) @ self.coef_ for block in blocks])
+        return np.vstack([self._kernel(self._directions(block)) @ self.coef_ for block in _blocks(inputs)])
 
     def _directions(self, inputs: np.ndarray) -> np.ndarray:
-        centred = inputs - self.mean_
+        centred = (inputs - self.mean_) / self.scale_
         centred /= np.maximum(np.sqrt(np.vecdot(centred, centred)), 1e-30)[:, None]
         return centred
 
@@ -71,3 +72,7 @@ class CosineRidge(SpeakerClassifier):
         cosines = directions @ self.centres_.T
         cosines *= 1 - self.square + self.square * cosines
         return cosines
+
+
+def _blocks(rows: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows, range(BLOCK, len(rows), BLOCK))

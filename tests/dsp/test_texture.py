@@ -37,6 +37,7 @@ def test_each_kind_of_damage_lowers_a_measure():
     assert clarity(gaussian_filter(clean, 6)[None])[0] < detail - 6
     assert clarity(clean[None] / 4)[0] < detail - 6
     assert clarity(clean + np.random.default_rng(0).normal(0, 60, (1, 120, 160)))[1] < purity - 3
+    assert clarity(np.minimum(2 * clean, 255)[None])[1] < 10 < purity
 
 
 def test_a_black_video_is_finite():

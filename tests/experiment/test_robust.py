@@ -27,6 +27,7 @@ def virtual(data):
     noises = {"white": "white", "boiler": str(data / "noise" / "boiler.wav")}
     sounds = {f"{name} {snr}": {"snr": snr, "noise": noise} for name, noise in noises.items() for snr in (10, 0)}
     conditions = {"clean": {}, **sounds, "white -5": {"snr": -5}, "blurred": PICTURES["blurred"]}
+    conditions["glaring"] = {"light": 2.5}
     return compare(FAMILY, corpus, "half", conditions=conditions), corpus, "half"
 
 
@@ -43,9 +44,9 @@ def few(data):
     return corpus[(corpus["text"] == "five") & (corpus["take"].astype(int) <= 3)].iloc[:15]
 
 
-def test_the_voice_makes_far_fewer_errors_than_the_papers_system(virtual):
+def test_the_voice_makes_a_third_of_the_papers_errors(virtual):
     results, corpus, split = virtual  # their voices are the Arabic commands
-    assert results["robust-audio"].errors <= evaluate("mfcc-mlp", corpus, split).errors / 2
+    assert results["robust-audio"].errors <= evaluate("mfcc-mlp", corpus, split).errors / 3
 
 
 @pytest.mark.parametrize("noise", ["white", "boiler"])

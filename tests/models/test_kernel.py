@@ -17,7 +17,7 @@ def test_conforms(estimator, check):
 
 
 def test_equals_scikit_learn_on_the_same_kernel():
-    unit = normalize(X - X[:400].mean(axis=0))
+    unit = normalize((X - X[:400].mean(axis=0)) / X[:400].std(axis=0))
     cosines = unit @ unit[:400].T
     kernel = 0.1 * cosines + 0.9 * cosines**2
     reference = KernelRidge(0.03, kernel="precomputed").fit(kernel[:400], np.eye(5)[y[:400]] - 0.2)
@@ -37,3 +37,9 @@ def test_many_rows_keep_few_centres_and_their_accuracy(monkeypatch):
 def test_bad_settings_are_refused(settings):
     with pytest.raises(AvlabError, match=next(iter(settings))):
         CosineRidge(**settings).fit(X, y)
+
+
+def test_a_value_that_hardly_varied_in_training_does_not_take_over():
+    extra = np.r_[1e-17 * X[:400, 0], np.full(200, 0.1)]
+    rows = np.column_stack([X, extra]).astype(np.float32)
+    assert CosineRidge().fit(rows[:400], y[:400]).score(rows[400:], y[400:]) > 0.97
