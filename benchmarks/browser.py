@@ -21,12 +21,18 @@ SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
     "apputils-extension/notification": {"fetchNews": "false"},
 }
-# Milliseconds from a key on a slider until the new picture is painted.
-TIMED_KEY = """(box, key) => new Promise(resolve => {
-    const handle = box.querySelectorAll('.noUi-handle')[key[1]], started = performance.now();
-    box.querySelector('img').addEventListener('load', () => requestAnimationFrame(() => resolve(performance.now() - started)), {once: true});
-    for (const kind of ['keydown', 'keyup']) handle.dispatchEvent(new KeyboardEvent(kind, {key: key[0], bubbles: true}));
+# Milliseconds from a step of a slider, a number or a list until the widget's new picture is painted.
+TIMED_STEP = """(box, [selector, place, key]) => new Promise(resolve => {
+    const input = box.querySelectorAll(selector)[place], started = performance.now();
+    const done = () => requestAnimationFrame(() => resolve(performance.now() - started));
+    box.querySelector('img').addEventListener('load', done, {once: true});
     setTimeout(() => resolve(null), 30000);
+    if (input.tagName === 'DIV') {
+        for (const kind of ['keydown', 'keyup']) input.dispatchEvent(new KeyboardEvent(kind, {key, bubbles: true}));
+    } else {
+        if (input.stepDown) input.stepDown(); else input.selectedIndex += 1;
+        input.dispatchEvent(new Event('change', {bubbles: true}));
+    }
 })"""
 
 
@@ -60,9 +66,9 @@ class Lab:
         """Stop the notebook's kernel."""
         self.page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
 
-    def nudge(self, explorer: Locator, key: str = "ArrowRight", slider: int = 0) -> float:
-        """Move a slider one step, and return the seconds until its picture has changed."""
-        milliseconds = explorer.evaluate(TIMED_KEY, [key, slider])
+    def nudge(self, explorer: Locator, key: str = "ArrowRight", place: int = 0, control: str = ".noUi-handle") -> float:
+        """Move a control one step, and return the seconds until its picture has changed."""
+        milliseconds = explorer.evaluate(TIMED_STEP, [control, place, key])
         assert milliseconds is not None, f"The picture did not change: {explorer.inner_text()}"
         return milliseconds / 1000
 
@@ -96,7 +102,8 @@ def lab(folder: Path) -> Iterator[Lab]:
         "JUPYTER_RUNTIME_DIR": "run",
     }
     environment = os.environ | {name: str(folder / place) for name, place in places.items()} | {"JUPYTER_TOKEN": token}
-    options = f"--no-browser --allow-root --expose-app-in-browser --ip=127.0.0.1 --port={port} --LabApp.extension_manager=readonly"
+    options = f"--no-browser --allow-root --expose-app-in-browser --ip=127.0.0.1 --port={port}"
+    options += " --LabApp.extension_manager=readonly"
     command = [sys.executable, "-m", "avlab", "lab", str(folder / "notebooks"), *options.split()]
     with (folder / "server.log").open("w") as log, subprocess.Popen(command, env=environment, stderr=log) as server:
         try:

@@ -21,13 +21,6 @@ SLIDERS = {
 }
 REFITS = ("hidden units", "vigilance")
 CORPORA = {"": "", "avletters": "02 03 04 06 08 09", "arabic-commands": "02 05 09", "grid": "03 06"}
-# Milliseconds from a change of a box or a list until the widget's picture is painted.
-TIMED_CHANGE = """(box, selector) => new Promise(resolve => {
-    const input = box.querySelector(selector), started = performance.now();
-    box.querySelector('img').addEventListener('load', () => requestAnimationFrame(() => resolve(performance.now() - started)), {once: true});
-    if (input.stepDown) input.stepDown(); else input.selectedIndex += 1;
-    input.dispatchEvent(new Event('change', {bubbles: true}));
-})"""
 
 
 def rows() -> Iterator[Row]:
@@ -43,7 +36,7 @@ def rows() -> Iterator[Row]:
                     ("cropper, another speaker", ".avlab-cropper", "select"),
                     ("cropper, a typed box", ".avlab-cropper", ".widget-hbox + .widget-hbox input[type=number]"),
                 ):
-                    times = [page.locator(widget).evaluate(TIMED_CHANGE, control) / 1000 for _ in range(5)]
+                    times = [lab.nudge(page.locator(widget), control=control) for _ in range(5)]
                     yield Row(f"{work}, {name}", median(times), target=0.2)
                 lab.close()
             for number in numbers.split() or SLIDERS:

@@ -19,7 +19,7 @@ def run(capsys):
 
 
 def test_evaluate_prints_one_json_object(run, small_manifest, small, tmp_path):
-    options = "--system mfcc-rbf --split half --snr -5 --noise babble --seed 3 --json".split()
+    options = ["--system", "mfcc-rbf", "--split", "half", "--snr", "-5", "--noise", "babble", "--seed", "3", "--json"]
     status, out, _ = run("evaluate", small_manifest, *options, "--scores", tmp_path / "scores.csv")
     wanted = avlab.evaluate("mfcc-rbf", small, "half", snr=-5, noise="babble", seed=3)
     assert status == 0 and json.loads(out) == wanted.summary() and json.loads(out)["n_test"] == 45

@@ -111,7 +111,7 @@ class Clip(NamedTuple):
             raise AvlabError(f"frames is a number of pictures, 1 or more, or None for all; not {frames}.")
         if frames != 1 or media.kind(self.visual) == "still" and self.view == "mouth":
             return self._crops(region, frames)
-        # Sweeps ask for the middle picture again and again, and decoding or finding it costs more than any transform of it.
+        # Sweeps ask for the middle picture many times, and finding it costs more than any transform of it.
         name = cache.key("middle picture", cache.code_version("corpus", "lips"), region, self.identity("picture"))
         return cache.remember([name], lambda _: [self._crops(region, 1)])[0]
 

@@ -24,7 +24,9 @@ SHORTFALL = 0.15  # seconds by which a whole file may end before its header says
 def opened(path: File) -> Iterator[Any]:
     import av
 
-    with av.open(str(Path(path).absolute()), container_options=LOCAL, metadata_errors="replace") as container:
+    # Before PyAV 19, a title that is not UTF-8 made the file unreadable.
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+    with av.open(str(Path(path).absolute()), container_options=LOCAL, **lenient) as container:
         yield container
 
 

@@ -158,15 +158,16 @@ class Result:
         return self.notes + [unscored] * bool(self.n_unscored) + [strangers] * (len(self.tested) > self.n_test)
 
     def __str__(self) -> str:
+        """The accuracy and its 95 % interval."""
         low, high = self.interval
-        return f"{100 * self.accuracy:.1f} % (95 % interval {100 * low:.1f} to {100 * high:.1f})"
+        return f"{100 * self.accuracy:.1f} % ({100 * low:.1f} to {100 * high:.1f})"
 
     def _lines(self) -> dict[str, str]:
         return {
             "system": self.system,
             "split": self.split,
             "condition": self.condition,
-            "accuracy": str(self),
+            "accuracy": str(self).replace("(", "(95 % interval "),
             "errors": f"{self.errors} of {self.n_test}",
             "chance": f"{100 * self.chance:.1f} %",
             "equal error rate": f"{100 * self.eer:.2f} %",

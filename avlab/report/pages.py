@@ -1,5 +1,6 @@
 """Executed notebooks as HTML pages that need no network: equations are MathML, and pictures are embedded."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
@@ -91,7 +92,7 @@ def _markdown() -> Any:
 
 def _mathml(tex: str, display: str) -> str:
     try:
-        return str(convert(tex, display=display))
+        return re.sub("<mi>(?=(cos|log|exp)<)", "<mi class='function'>", convert(tex, display=display))
     except Exception:  # the converter has no common error class, and an edited equation must not cost the report
         return f"<code>{escape(tex)}</code>"
 

@@ -62,7 +62,9 @@ def without_paths(text: str, folders: list[str]) -> str:
     >>> without_paths("see /home/ann/my study/a.csv, /usr/lib/b.py and 1/2/3", ["/home/ann/my study"])
     'see …/a.csv, …/b.py and 1/2/3'
     """
-    for folder in sorted((folder for folder in folders if len(Path(folder).parts) > 2), key=len, reverse=True):
+    for folder in sorted(
+        (folder for folder in folders if Path(folder).is_absolute() and Path(folder).parts[2:]), key=len, reverse=True
+    ):
         for spelling in (folder, json.dumps(folder)[1:-1]):  # the second is how papermill writes a parameter
             text = text.replace(spelling, "…")
     return ANY_FOLDER.sub("…/", COLOUR_CODES.sub("", text))

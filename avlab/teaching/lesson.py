@@ -63,7 +63,7 @@ class Lesson(Page):
         counts = f"{len(self.corpus)} utterances of {self.corpus['speaker'].nunique()} speakers"
         name = Path(self.corpus.attrs["manifest"]).name
         words = f"{name}: {counts}. Split: {self.split.name}. Test rows: {next(iter(self.condition))}. Seed: {seed}."
-        self.say("note", f"{words} {SYNTHETIC * self.synthetic}".strip())
+        self.say("note", f"{words} Brackets hold 95 % intervals. {SYNTHETIC * self.synthetic}".strip())
 
     @cached_property
     def protocol(self) -> Protocol:
@@ -201,7 +201,7 @@ class Lesson(Page):
         with self.part(caption):
             sound = recordings.audio(clip or self.example("sound"))
             if self.allows_media(caption):
-                display({"text/html": self._caption(caption) + sound._repr_html_(), "text/plain": caption}, raw=True)
+                self._emit({"text/html": self._caption(caption) + sound._repr_html_(), "text/plain": caption})
 
     def player(self) -> None:
         """Browse the recordings."""

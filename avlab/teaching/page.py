@@ -34,12 +34,13 @@ class Page:
     def __init__(self, *, show_media: bool, stamp: str = "") -> None:
         self.show_media = show_media or not headless()
         self.stamp = stamp
+        self._waiting: list[dict[str, Any]] | None = None
 
     def say(self, kind: str, text: str, **record: Any) -> None:
         """Show a boxed paragraph of plain text."""
         style = f"border-left:4px solid {BORDERS[kind]};padding:.3em .8em;white-space:pre-line"
         html = f"<div class='avlab-{kind} {tables.NO_MATHEMATICS}' style='{style}'>{escape(text)}</div>"
-        display({"text/html": html, "text/plain": text, RECORD: {"kind": kind, "text": text, **record}}, raw=True)
+        self._emit({"text/html": html, "text/plain": text, RECORD: {"kind": kind, "text": text, **record}})
 
     def finding(self, text: str) -> None:
         """State a result of this run. The report's front page lists it."""
@@ -76,7 +77,7 @@ class Page:
         if os.environ.get("AVLAB_EXPORT"):
             record["tex"] = tables.to_latex(table, digits)
         html = self._caption(caption) + tables.to_html(table, digits)
-        display({"text/html": html, "text/plain": table.round(digits).to_string(index=False), RECORD: record}, raw=True)
+        self._emit({"text/html": html, "text/plain": table.round(digits).to_string(index=False), RECORD: record})
 
     @contextmanager
     def figure(
@@ -86,8 +87,16 @@ class Page:
         with self.part(caption), matplotlib.rc_context(SETTINGS):
             foot = 0.1 / height * bool(self.stamp)
             figure = Figure((WIDTH, height), 100, layout=ConstrainedLayoutEngine(rect=(0, foot, 1, 1 - foot)))
-            yield figure.subplots(rows, panels)
-            self._show(figure, caption, personal)
+            waiting: list[dict[str, Any]] = []
+            self._waiting = waiting
+            try:
+                yield figure.subplots(rows, panels)
+                self._waiting = None
+                self._show(figure, caption, personal)
+            finally:  # what is said about a figure follows it
+                self._waiting = None
+                for output in waiting:
+                    self._emit(output)
 
     def explore(
         self,
@@ -134,7 +143,13 @@ class Page:
                 record["svg"] = drawing.getvalue()
         shown = {"image/png": {"width": round(WIDTH * 95), "alt": caption}}
         display({"image/png": picture.getvalue(), "text/plain": caption, RECORD: record}, metadata=shown, raw=True)
-        display({"text/html": self._caption(caption), "text/plain": ""}, raw=True)
+        self._emit({"text/html": self._caption(caption), "text/plain": ""})
+
+    def _emit(self, output: dict[str, Any]) -> None:
+        if self._waiting is None:
+            display(output, raw=True)
+        else:
+            self._waiting.append(output)
 
     def _caption(self, caption: str) -> str:
         return f"<p class='avlab-caption {tables.NO_MATHEMATICS}'><i>{escape(caption)}</i></p>"

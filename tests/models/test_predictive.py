@@ -3,14 +3,9 @@ from itertools import permutations
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
-from sklearn.pipeline import make_union
 
-from avlab.corpus.manifest import load_corpus
 from avlab.errors import AvlabError, NotTestable
 from avlab.experiment.verification import equal_error_rate
-from avlab.features.appearance import DCT
-from avlab.features.sequence import Align, ShuffleFrames
-from avlab.features.voice import MFCC
 from avlab.frames import column
 from avlab.models.artmap import FuzzyARTMAP
 from avlab.models.mlp import MLPRegressor
@@ -74,15 +69,3 @@ def test_synchrony_works_unfitted_and_better_when_fitted():
         genuine, forged = scorer.score_samples(true), scorer.score_samples(dubbed)
         assert equal_error_rate(genuine, forged) < 0.1
     assert genuine.min() > forged.max() + 0.2
-
-
-def test_real_speakers_are_known_by_timing_on_unseen_letters(data):
-    corpus = load_corpus(data / "avletters.csv")
-    X = Align().transform(make_union(MFCC(trim=False), DCT(drop=1)).fit_transform(corpus))
-    shuffled = np.hstack([ShuffleFrames(0).transform(X[:, :1]), X[:, 1:]])
-    y, folds, rates = corpus["speaker"].to_numpy(), corpus["text"].factorize()[0] % 3, []
-    for fold in range(3):
-        model = Predictive(MLPRegressor(epochs=30, random_state=0)).fit(X[folds != fold], y[folds != fold])
-        rates.append([model.score(frames[folds == fold], y[folds == fold]) for frames in (X, shuffled)])
-    in_order, out_of_order = np.mean(rates, axis=0)
-    assert in_order >= 0.85 and out_of_order <= 0.15

@@ -91,7 +91,7 @@ def own_notebooks(tmp_path):
 
 def test_a_failing_notebook_names_its_cell_and_the_rest_is_kept(small_manifest, own_notebooks, tmp_path, capsys):
     options = own_notebooks(
-        a="1 / 0", b="import sys; print(sys.executable == %r)" % sys.executable, c="import os; os._exit(1)"
+        a="1 / 0", b=f"import sys; print(sys.executable == {sys.executable!r})", c="import os; os._exit(1)"
     )
     assert report(small_manifest, tmp_path / "out", options) == 1
     error, files = capsys.readouterr().err, texts(tmp_path / "out")

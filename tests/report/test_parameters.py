@@ -15,9 +15,17 @@ def test_a_parameter_has_one_default_in_all_notebooks_and_passes_its_own_check()
 
 @pytest.mark.parametrize(
     ("name", "text", "value"),
-    [("hidden", "010", 10), ("snrs", "[10, -2.5]", [10, -2.5]), ("snrs", "0", [0]), ("snr", "None", None), ("snr", "-5", -5),
-     ("keep_going", "False", False), ("wavelets", "haar,db2", ["haar", "db2"]), ("grain", "2.5", 2.5)],
-)  # fmt: skip
+    [
+        ("hidden", "010", 10),
+        ("snrs", "[10, -2.5]", [10, -2.5]),
+        ("snrs", "0", [0]),
+        ("snr", "None", None),
+        ("snr", "-5", -5),
+        ("keep_going", "False", False),
+        ("wavelets", "haar,db2", ["haar", "db2"]),
+        ("grain", "2.5", 2.5),
+    ],
+)
 def test_text_becomes_the_type_of_the_default(name, text, value):
     assert parameters.checked({name: text}, KNOWN) == {name: value}
 
