@@ -62,3 +62,10 @@ def frame_table(X: Any) -> np.ndarray:
             "This step needs frame features. Put it after a feature such as MFCC(), and before Stretch or MiddleFrame."
         )
     return X
+
+
+def spread(length: int, count: int | None) -> np.ndarray:
+    """The middles of ``count`` equal parts of ``length`` frames, or every frame."""
+    if count is None or count >= length:
+        return np.arange(length)
+    return ((np.arange(count) + 0.5) * length / count).astype(int)

@@ -16,7 +16,7 @@ from avlab.corpus.manifest import complete
 from avlab.corpus.pictures import FPS
 from avlab.corpus.tracking import LipTrack, crop, crop_box, follow, uses_mesh
 from avlab.errors import AvlabError, MissingStream, UnusableMedia
-from avlab.frames import Frames
+from avlab.frames import Frames, spread
 
 Span = tuple[float | None, float | None]
 
@@ -138,13 +138,6 @@ class Clip(NamedTuple):
         """Seeded by the recording's content, so that neither row order nor folder changes its noise."""
         name = cache.key("seed", media.digest(path), span, self.degradation.seed)
         return np.random.default_rng(int(name[-32:], 16))
-
-
-def spread(length: int, count: int | None) -> np.ndarray:
-    """The middles of ``count`` equal parts of ``length`` frames, or every frame."""
-    if count is None or count >= length:
-        return np.arange(length)
-    return ((np.arange(count) + 0.5) * length / count).astype(int)
 
 
 def clips(rows: pd.DataFrame) -> list[Clip]:

@@ -93,15 +93,15 @@ def spoilt_copies(
 def add_noise(samples: np.ndarray, rate: int, degradation: Degradation, random: np.random.Generator) -> np.ndarray:
     """Add noise whose mean power is ``degradation.snr`` dB below that of the samples."""
     assert degradation.snr is not None
-    noise = _noise(degradation.noise, len(samples), rate, random)
+    noise = _noise(degradation, len(samples), rate, random)
     if not noise.any():
         raise AvlabError(f"The noise file {Path(degradation.noise).name} has silent stretches. Use a steady noise.")
     gain = math.sqrt(np.var(samples) / max(np.var(noise), 1e-30) / 10 ** (degradation.snr / 10))
     return (samples + gain * noise).astype(np.float32)
 
 
-def _noise(kind: str, length: int, rate: int, random: np.random.Generator) -> np.ndarray:
-    if kind == "white":
+def _noise(degradation: Degradation, length: int, rate: int, random: np.random.Generator) -> np.ndarray:
+    if (kind := degradation.noise) == "white":
         return random.standard_normal(length, dtype=np.float32)
     if kind == "coloured":
         from scipy import fft
@@ -111,17 +111,17 @@ def _noise(kind: str, length: int, rate: int, random: np.random.Generator) -> np
         decibels = random.uniform(-8, 1) * octaves + np.interp(octaves, np.arange(9), random.normal(0, 4, 9))
         spectrum = fft.rfft(random.standard_normal(size, dtype=np.float32))
         return fft.irfft(spectrum * np.exp(decibels * math.log(10) / 20).astype(np.float32), size)[:length]
-    recording = _long_noise(kind, rate, kind == "babble" or media.stamp(kind))
+    recording = _long_noise(kind, rate, degradation.seed < 0 if kind == "babble" else media.stamp(kind))
     return recording.take(random.integers(len(recording)) + np.arange(length), mode="wrap")
 
 
 @lru_cache(maxsize=4)
-def _long_noise(kind: str, rate: int, stamp: Any) -> np.ndarray:
+def _long_noise(kind: str, rate: int, version: Any) -> np.ndarray:
     """A long stretch of noise, of which each clip gets its own part."""
     if kind == "babble":
         from avlab.corpus.demo import babble
 
-        return babble(20 * rate, rate, np.random.default_rng(0))
+        return babble(20 * rate, rate, np.random.default_rng(int(version)))  # training copies hear other talkers
     try:
         return media.read_sound(kind, rate=rate).samples
     except UnusableMedia as error:  # the fault is not the row's

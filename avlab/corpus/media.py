@@ -9,7 +9,7 @@ from typing import Any
 
 from avlab.corpus import container
 from avlab.corpus.files import File, digest, kind, reading, short_name, stamp
-from avlab.corpus.pictures import FPS, numbered_frames, read_frames
+from avlab.corpus.pictures import read_frames
 from avlab.corpus.ready import read_ready, stored_frames
 from avlab.corpus.sound import Sound, open_plain, read_sound
 
@@ -33,10 +33,8 @@ class Probe:
 
     rate: int | None = None
     sound_duration: float | None = None
-    picture_duration: float | None = None
     width: int | None = None
     height: int | None = None
-    fps: float | None = None
 
 
 def probe(path: File) -> Probe:
@@ -49,16 +47,12 @@ def probe(path: File) -> Probe:
         if form == "ready":
             values, period = stored_frames(path)
             return Probe(sound_duration=len(values) * period if values.ndim == 2 else None)
-        if form in ("frames", "mat"):
-            found.picture_duration, found.fps = len(numbered_frames(path)) / FPS, FPS
-        elif form != "still":
+        if form in ("sound", "video"):
             with container.opened(path) as file:
                 if sound := container.find_stream(file, "audio"):
                     found.rate, found.sound_duration = sound.rate, _duration(path, sound)
                 if form == "sound" or not (video := container.find_stream(file, "video")):
                     return found
-                found.picture_duration = _duration(path, video)
-                found.fps = float(video.guessed_rate or video.average_rate or FPS)
                 first = float((video.start_time or 0) * video.time_base) - container.origin(file)
     # Only a decoded frame tells its rotation. An end keeps a long recording inside the limit for one utterance.
     _, image = next(read_frames(path, end=max(first, 0.0) + 0.4))

@@ -15,7 +15,7 @@ from avlab.experiment.protocol import Protocol, modality
 from avlab.experiment.result import Result
 from avlab.experiment.systems import system as named_system
 from avlab.fingerprint import fingerprint
-from avlab.models.enrolment import FLOORS, Job, imported_identity, rows_identity, score_job, seeded
+from avlab.models.enrolment import FLOORS, Job, rows_identity, score_job, seeded
 from avlab.parallel import map_all
 
 Conditions = Mapping[str, Mapping[str, Any]]
@@ -187,8 +187,8 @@ def screen(
     tested = np.unique(np.concatenate([test for _, test in protocol.folds]))
     spoilt = [rows.iloc[tested] for rows in tests if rows is not protocol.corpus]
     folds = [(train.tobytes(), test.tobytes()) for train, test in protocol.folds]
-    rows = protocol.labels.tolist(), [*map(rows_identity, [protocol.corpus, *spoilt])]
-    setting = cache.key("protocol", cache.code_version(*FLOORS, "experiment"), folds, rows)
+    setting = cache.key("protocol", cache.code_version(*FLOORS, "experiment"), folds, protocol.labels.tolist())
+    spoilt_identity = [rows_identity(rows) for rows in spoilt]
 
     def verdict(system: Any) -> list[str] | str:
         try:
@@ -198,7 +198,8 @@ def screen(
 
     estimators = list(systems.values())
     keys = [
-        cache.key("checks", setting, fingerprint(each), imported_identity(each, protocol.corpus)) for each in estimators
+        cache.key("checks", setting, fingerprint(each), rows_identity(protocol.corpus, each), spoilt_identity)
+        for each in estimators
     ]
     found = dict(zip(systems, cache.remember(keys, lambda new: [verdict(estimators[i]) for i in new]), strict=True))
     notes = {name: value for name, value in found.items() if isinstance(value, list)}

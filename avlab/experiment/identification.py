@@ -30,7 +30,7 @@ class Identification:
     """``ranking`` has a row for each enrolled speaker, the likeliest first.
 
     Its ``score`` is the log-likelihood ratio of that speaker against a stranger, and its other columns are each
-    stream's own scores. ``speaker`` is None when the best score is below ``threshold``.
+    stream's evidence, on a like scale. ``speaker`` is None when the best score is below ``threshold``.
     """
 
     files: list[str]
@@ -112,7 +112,7 @@ class Identifier:
         )
         if ranking["score"].isna().all():
             raise AvlabError(f"{names[0]} has no stream in common with the enrolled recordings.")
-        for name, scores in zip(present, enrolment.model.stream_scores(row)[0] if present else (), strict=True):
+        for name, scores in zip(present, enrolment.model.stream_evidence(row)[0] if present else (), strict=True):
             if not np.isnan(scores).all():
                 ranking[name] = pd.Series(scores, enrolment.model.classes_)
         return Identification(names, ranking.sort_values("score", ascending=False), threshold)

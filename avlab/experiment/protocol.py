@@ -15,7 +15,7 @@ from avlab.errors import AvlabError, MissingStream, NotTestable
 from avlab.experiment.leaks import check_folds
 from avlab.experiment.result import Result
 from avlab.models.enrolment import Enrolment
-from avlab.models.scoring import all_parts, stateless, usable
+from avlab.models.scoring import stateless, streams_read, usable
 
 
 class Protocol:
@@ -125,12 +125,6 @@ def _check_degradable(rows: pd.DataFrame, streams: tuple[str, ...]) -> None:
                 clip.ready(stream)
         except MissingStream as error:
             raise NotTestable(f"{where(rows, line)}: {error}") from None
-
-
-def streams_read(system: Any) -> tuple[str, ...]:
-    """Which of "picture" and "sound" the system's features read; both, if it does not say."""
-    features = [part for part in all_parts(system) if hasattr(part, "extract")]
-    return tuple(sorted({stream for part in features for stream in part.streams} or ("picture", "sound")))
 
 
 def modality(system: Any) -> str:

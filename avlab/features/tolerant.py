@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from avlab import cache
-from avlab.corpus.clip import Clip, spread
+from avlab.corpus.clip import Clip
 from avlab.dsp import noise, texture
 from avlab.dsp.spectrum import frame_times
 from avlab.errors import AvlabError, MissingStream
 from avlab.features.appearance import require_motion
 from avlab.features.extraction import Feature
-from avlab.frames import Frames
+from avlab.frames import Frames, spread
 
 PICTURES = 5  # evenly spread over a clip; neighbouring frames add little
 SHAPES = {"mouth": (30, 40), "face": (56, 48)}  # rows and columns; finer detail is the first that a camera loses

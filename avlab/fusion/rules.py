@@ -104,6 +104,10 @@ class Rule(BaseEstimator):
             raise AvlabError(f"The rule was fitted on {len(self.calibrations_)} streams, not {scores.shape[1]}.")
         return np.where(np.isnan(scores).all(axis=1), np.nan, self._combine(self._calibrated(scores)))
 
+    def evidence(self, scores: ArrayLike, quality: ArrayLike | None = None) -> np.ndarray:
+        """Rows × streams × speakers: each stream's log-likelihood ratios, or NaN."""
+        return self._calibrated(_checked(scores))
+
     def _calibrated(self, scores: np.ndarray) -> np.ndarray:
         pairs = zip(self.calibrations_, scores.swapaxes(0, 1), strict=True)
         return np.stack([line.transform(stream) if line else _standardised(stream) for line, stream in pairs], axis=1)

@@ -75,9 +75,10 @@ class Fusion(SpeakerClassifier):
         """Rows × streams × speakers, before the rule."""
         return np.stack([enrolment.scores(X, list(self.classes_)) for enrolment in self.enrolments_], axis=1)
 
-    def stream_quality(self, X: pd.DataFrame) -> np.ndarray:
-        """Rows × streams × measures, with NaN where there is no such measure."""
-        return self._quality(X, self.stream_scores(X))
+    def stream_evidence(self, X: pd.DataFrame) -> np.ndarray:
+        """Rows × streams × speakers, as the log-likelihood ratios that the rule makes of them."""
+        scores = self.stream_scores(X)
+        return self.rule_.evidence(scores, self._quality(X, scores))
 
     def speaker_scores(self, X: pd.DataFrame) -> np.ndarray:
         scores = self.stream_scores(X)

@@ -60,8 +60,3 @@ def utterances(X: np.ndarray, width: int | None = None) -> list[np.ndarray]:
     if any(frames.shape[1] != (width or joined[0].shape[1]) for frames in joined):
         raise AvlabError("The rows have different numbers of coefficients. Use the same features for all of them.")
     return joined
-
-
-def spread(length: int, most: int) -> np.ndarray:
-    """At most ``most`` evenly spread positions in a sequence."""
-    return np.linspace(0, length - 1, min(length, most)).astype(int)

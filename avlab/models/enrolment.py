@@ -14,7 +14,7 @@ from avlab.corpus import media
 from avlab.corpus.degradation import Degradation
 from avlab.errors import BadRows, NotTestable
 from avlab.fingerprint import fingerprint
-from avlab.models.scoring import all_parts, speaker_scores, usable
+from avlab.models.scoring import all_parts, speaker_scores, streams_read, usable
 from avlab.parallel import map_all
 
 FLOORS = ("dsp", "lips", "corpus", "features", "models", "fusion")
@@ -56,7 +56,7 @@ class Enrolment:
 
     def key(self, rows: pd.DataFrame) -> str:
         """The cache key of the scores of these rows."""
-        return cache.key("scores", self._identity, rows_identity(rows), imported_identity(self.system, rows))
+        return cache.key("scores", self._identity, rows_identity(rows, self.system))
 
     @cached_property
     def _identity(self) -> str:
@@ -67,8 +67,7 @@ class Enrolment:
         return cache.key(
             "enrolment",
             recipe,
-            rows_identity(self.rows),
-            imported_identity(self.system, self.rows),
+            rows_identity(self.rows, self.system),
             self.labels.tolist(),
         )
 
@@ -92,19 +91,25 @@ class Enrolment:
             return work(kept), kept
 
 
-def rows_identity(rows: pd.DataFrame) -> str:
-    """A digest of the rows' values and of the state of the files that they name."""
+def rows_identity(rows: pd.DataFrame, system: Any = None) -> str:
+    """A digest of the rows' values and of the state of their files, as far as a system can tell them apart."""
     columns = {name: rows[name].tolist() for name in rows if name != "speaker"}
-    recipes = columns.pop("_degradation", [])
     stamps = [path and media.stamp(path) for name in ("audio", "visual") for path in columns.get(name, [])]
-    settings = {each: (each.of_sound(), each.of_picture()) for each in set(recipes) if isinstance(each, Degradation)}
-    return cache.key("rows", rows.index.tolist(), columns, stamps, [settings.get(recipe) for recipe in recipes])
-
-
-def imported_identity(system: Any, rows: pd.DataFrame) -> list[str]:
-    """The same for the files that the system's features read from other columns."""
-    sources = (part.sources(rows) for part in all_parts(system) if hasattr(part, "sources"))
-    return [rows_identity(other) for other in sources if other is not rows]
+    streams, recipes = (
+        streams_read(system) if system is not None else ("picture", "sound"),
+        columns.pop("_degradation", []),
+    )
+    settings = {
+        each: (each.of_sound() * ("sound" in streams), each.of_picture() * ("picture" in streams))
+        for each in set(recipes)
+        if isinstance(each, Degradation)
+    }
+    spoilt = [settings.get(recipe) for recipe in recipes] if any(map(any, settings.values())) else None
+    sources = (
+        [part.sources(rows) for part in all_parts(system) if hasattr(part, "sources")] if system is not None else []
+    )
+    imported = [rows_identity(other) for other in sources if other is not rows]
+    return cache.key("rows", rows.index.tolist(), columns, stamps, spoilt, imported)
 
 
 def seeded(system: Any, seed: int | None) -> Any:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from avlab.models.classifier import SpeakerClassifier, check_counts, spread, utterances
+from avlab.frames import spread
+from avlab.models.classifier import SpeakerClassifier, check_counts, utterances
 from avlab.models.gmm import density_terms, powers
 
 PRIOR_FRAMES = 8.0  # each state's starting Gaussian counts as this many frames, so that few takes cannot collapse it

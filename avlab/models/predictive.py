@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from avlab.errors import AvlabError, NotTestable
-from avlab.frames import frame_table
-from avlab.models.classifier import SpeakerClassifier, check_counts, spread, utterances
+from avlab.frames import frame_table, spread
+from avlab.models.classifier import SpeakerClassifier, check_counts, utterances
 
 Pair = tuple[np.ndarray, np.ndarray]
 SAMPLE_CLIPS = 2000  # enough for what all speakers share

@@ -71,3 +71,9 @@ def stateless(step: Any) -> bool:
     if isinstance(step, Pipeline | FeatureUnion):
         return all(map(stateless, parts(step)))
     return isinstance(step, BaseEstimator) and not get_tags(step).requires_fit
+
+
+def streams_read(system: Any) -> tuple[str, ...]:
+    """Which of "picture" and "sound" the system's features read; both, if it does not say."""
+    features = [part for part in all_parts(system) if hasattr(part, "extract")]
+    return tuple(sorted({stream for part in features for stream in part.streams} or ("picture", "sound")))

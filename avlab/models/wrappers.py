@@ -12,8 +12,8 @@ from sklearn.pipeline import Pipeline
 
 from avlab.corpus.degradation import spoilt_copies
 from avlab.errors import AvlabError
-from avlab.frames import frame_table
-from avlab.models.classifier import SpeakerClassifier
+from avlab.frames import spread
+from avlab.models.classifier import SpeakerClassifier, utterances
 from avlab.models.scoring import speaker_scores, stateless, usable
 
 
@@ -81,23 +81,17 @@ class FrameVote(SpeakerClassifier):
         self.most_frames = most_frames
 
     def fit(self, X: np.ndarray, y: Any) -> Self:
-        frames, lengths = _joined(X)
-        kept = np.linspace(0, len(frames) - 1, min(len(frames), self.most_frames)).astype(int)
-        self.classes_ = np.unique(y)
+        clips = utterances(X)
+        frames, lengths = np.concatenate(clips), list(map(len, clips))
+        kept = spread(len(frames), self.most_frames)
         self.estimator_ = clone(self.estimator).fit(frames[kept], np.repeat(np.asarray(y), lengths)[kept])
+        self.classes_ = self.estimator_.classes_
         return self
 
     def speaker_scores(self, X: np.ndarray) -> np.ndarray:
-        frames, lengths = _joined(X)
-        scores = speaker_scores(self.estimator_, frames, self.classes_)
+        clips = utterances(X)
+        scores, lengths = speaker_scores(self.estimator_, np.concatenate(clips)), np.array(list(map(len, clips)))
         return np.add.reduceat(scores, np.cumsum(lengths) - lengths) / lengths[:, None]
-
-
-def _joined(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    lengths = np.array([[len(frames) for frames in stream] for stream in frame_table(X).T])
-    if (lengths != lengths[0]).any():
-        raise AvlabError("The streams have different numbers of frames. Put Align() before FrameVote.")
-    return np.hstack([np.concatenate(stream) for stream in X.T]), lengths[0]
 
 
 class Augmented(SpeakerClassifier):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import avlab
+from avlab.corpus import degradation
 from avlab.corpus.clip import clips
 
 
@@ -49,3 +50,14 @@ def test_a_delay_moves_only_the_clock(small):
 def test_senseless_settings_are_refused(settings):
     with pytest.raises(avlab.AvlabError):
         avlab.Degradation(**settings)
+
+
+def test_training_copies_never_hear_the_babble_of_a_test():
+    class Start:
+        def integers(self, length):
+            return 0
+
+    heard = [
+        degradation._noise(avlab.Degradation(0, "babble", seed=seed), 16000, 16000, Start()) for seed in (0, 5, -1)
+    ]
+    assert (heard[0] == heard[1]).all() and abs(np.corrcoef(heard[1:])[0, 1]) < 0.2

@@ -70,7 +70,7 @@ def test_numbered_frames_come_in_natural_order(studio, form):
     part = [(round(time, 3), studio.number(image)) for time, image in read_frames(path, start=0.28, end=0.4)]
     assert part == [(0, 7), (0.04, 8), (0.08, 9)]
     assert [studio.number(image) for _, image in read_frames(path, only_middle=True, colour=True)] == [6]
-    assert (probe(path).picture_duration, probe(path).width) == (0.48, 80)
+    assert probe(path).width == 80
     with pytest.raises(UnusableMedia, match="no frame in this span"):
         next(read_frames(path, start=0.05, end=0.07))
 

@@ -67,6 +67,13 @@ def test_the_seed_decides_the_result(small, tmp_path, monkeypatch):
     assert not avlab.evaluate("mfcc-mlp", small, snr=10, seed=2).scores.equals(first)
 
 
+def test_spoilt_pictures_do_not_rescore_the_voice(small, monkeypatch):
+    clean = avlab.evaluate("mfcc-rbf", small)
+    assert not avlab.evaluate("mfcc-rbf", small, snr=0).scores.equals(clean.scores)
+    monkeypatch.setattr(avlab.RBF, "fit", None)
+    assert avlab.evaluate("mfcc-rbf", small, blur=0.05).scores.equals(clean.scores)
+
+
 def test_a_results_figures_match_a_case_worked_out_by_hand():
     corpus = pd.DataFrame({"speaker": list("aabbcc" * 2), "take": [1] * 6 + [2] * 6, "room": list("xy" * 6)})
     scores = [[9, 0, 0], [1, 5, 0], [0, 9, 0], [0, 9, 0], [0, 0, 9], [np.nan] * 3]

@@ -98,7 +98,10 @@ def test_ready_visual_features_give_the_mouth_and_its_motion(tmp_path):
 
 def test_noise_lowers_the_trust_in_the_voice_alone(few):
     model = seeded(robust(), 0).fit(few, few["speaker"])
-    clean, noisy = (model.rule_.trust(model.stream_quality(rows)) for rows in (few, degrade(few, snr=-10)))
+    clean, noisy = (
+        model.rule_.trust(model._quality(rows, model.stream_scores(rows))) for rows in (few, degrade(few, snr=-10))
+    )
+    assert np.nansum(model.stream_evidence(few), axis=1) == pytest.approx(model.speaker_scores(few))
     assert (noisy[:, 0] < 0.85 * clean[:, 0]).all()
     np.testing.assert_array_equal(noisy[:, 1:], clean[:, 1:])
 
