@@ -72,7 +72,7 @@ def larger_gain(comparison: Comparison, claimed: str, rival: str) -> Evidence:
     leads = [_correct(comparison[claimed, each]) - _correct(comparison[rival, each]) for each in comparison.conditions]
     later = np.mean(leads[1:], axis=0)
     words = f"a lead of {100 * later.mean():+.1f} points in noise against {100 * leads[0].mean():+.1f} without:"
-    return _points(paired_difference(later, leads[0], speakers), words)
+    return _points(paired_difference(later, leads[0], speakers), words, most=2)
 
 
 def gain_over_best(comparison: Comparison, claimed: str, rivals: Sequence[str]) -> Evidence:
@@ -99,6 +99,6 @@ def _correct(result: Result) -> np.ndarray:
     return result.rows["correct"].to_numpy(dtype=float)
 
 
-def _points(difference: tuple[float, float, float], words: str) -> Evidence:
-    mean, low, high = difference
+def _points(difference: tuple[float, float, float], words: str, most: float = 1) -> Evidence:
+    mean, low, high = difference[0], max(difference[1], -most), min(difference[2], most)
     return Evidence(low, high, f"{words} {100 * mean:+.1f} points ({100 * low:+.1f} to {100 * high:+.1f})")

@@ -19,6 +19,7 @@ from avlab.models.enrolment import FLOORS, Job, rows_identity, score_job, seeded
 from avlab.parallel import map_all
 
 Conditions = Mapping[str, Mapping[str, Any]]
+WORDS = {"light": "light × {:g}", "blur": "blur of {:.1%} height", "grain": "grain of {:g} levels"}
 
 
 class Comparison:
@@ -109,7 +110,7 @@ def condition(snr: float | None = None, noise: str | Path = "white", **degradati
     """
     Degradation(snr, str(noise), **degradation)  # refuses a mistake, even in a setting that is not in use
     words = [] if snr is None else [f"{Path(noise).name} noise at {snr:g} dB"]
-    words += [f"{name} {value}" for name, value in degradation.items()]
+    words += [WORDS.get(name, name + " {}").format(value) for name, value in degradation.items()]
     return {", ".join(words) or "clean": ({} if snr is None else {"snr": snr, "noise": str(noise)}) | degradation}
 
 

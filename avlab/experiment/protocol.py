@@ -59,6 +59,9 @@ class Protocol:
         if streams not in self._notes:
             self._notes[streams] = check_folds(self.corpus, self.folds, streams)
         notes = list(self._notes[streams])
+        faces = self.corpus[(self.corpus["view"] == "face") & (self.corpus["visual"] != "")]
+        if "picture" in streams and faces["roi_x"].isna().groupby(faces["speaker"]).mean().round().nunique() > 1:
+            notes.append("Some speakers' mouths have drawn boxes and others' are found by the mesh, which is a clue.")
         if not good.all():
             notes.append(f"{(~good).sum()} of {len(good)} rows are unusable: they train nothing, and fail in a test.")
         if hasattr(system, "stream_scores"):

@@ -33,12 +33,10 @@ Maker = Callable[..., Any]
 SOUND: dict[str, Maker] = {"mfcc": MFCC, "plp": PLP, "lpcc": LPCC, "rasta": partial(PLP, rasta=True)}
 PICTURE: dict[str, Maker] = {"dct": DCT, "dwt": DWT, "face": partial(DCT, region="face"), "brightness": Brightness}
 CONTOUR: dict[str, Maker] = {
-    "shape": lambda: make_pipeline(LipShape(), Statistics()),
+    "shape": lambda: make_pipeline(LipShape(), Deltas(width=3), Statistics()),
     "modulation": LipModulation,
     "kinetic": LipKinetics,
-    "contour": lambda: make_union(
-        make_pipeline(LipShape(), Deltas(width=3), Statistics()), LipModulation(), LipKinetics()
-    ),
+    "contour": lambda: make_union(CONTOUR["shape"](), LipModulation(), LipKinetics()),
 }
 # The steps after the scaler, for one vector an utterance.
 ON_VECTORS: dict[str, Callable[[], list[Any]]] = {

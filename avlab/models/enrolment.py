@@ -12,12 +12,16 @@ from sklearn.base import clone
 from avlab import cache
 from avlab.corpus import media
 from avlab.corpus.degradation import Degradation
-from avlab.errors import BadRows, NotTestable
+from avlab.errors import AvlabError, BadRows, NotTestable
 from avlab.fingerprint import fingerprint
 from avlab.models.scoring import all_parts, speaker_scores, streams_read, usable
 from avlab.parallel import map_all
 
 FLOORS = ("dsp", "lips", "corpus", "features", "models", "fusion")
+NEEDS_VECTORS = (
+    "A step that takes one vector for each utterance was given frames. Put Stretch(), MiddleFrame() or Statistics() "
+    "before it, or wrap it in EachFrame or FrameVote."
+)
 
 
 class Enrolment:
@@ -42,7 +46,12 @@ class Enrolment:
             if len(set(self.labels[kept])) < 2:
                 return None
             started = time.process_time()
-            model = clone(self.system).fit(self.rows[kept], self.labels[kept])
+            try:
+                model = clone(self.system).fit(self.rows[kept], self.labels[kept])
+            except ValueError as error:
+                if "array element with a sequence" not in str(error):
+                    raise
+                raise AvlabError(NEEDS_VECTORS) from error
             self.seconds = time.process_time() - started
             return model
 

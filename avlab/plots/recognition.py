@@ -58,6 +58,7 @@ def curves(
     *,
     band: tuple[float, float] | None = None,
     baseline: Result | None = None,
+    joined: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Rates along a setting: each line maps the setting's values to results. ``band`` shades the paper's best range."""
@@ -68,7 +69,8 @@ def curves(
     settings = list(dict.fromkeys(setting for line in lines.values() for setting in line))
     numeric = all(isinstance(setting, int | float) for setting in settings)
     for number, ((name, line), look) in enumerate(zip(lines.items(), looks(firsts), strict=True)):
-        dodge = 0.04 * (number - (len(lines) - 1) / 2)
+        look |= {} if joined else {"linestyle": "none"}
+        dodge = (0.04 if joined else 0.1) * (number - (len(lines) - 1) / 2)
         places = list(line) if numeric else [settings.index(setting) + dodge for setting in line]
         ax.errorbar(places, *_percent(list(line.values())), label=plain(name), markersize=4, elinewidth=0.7, **look)
     if not numeric:
@@ -90,7 +92,8 @@ def conditions(comparison: Comparison, label: str = "condition of the test rows"
     lines = {
         comparison[name].system: {short[each]: comparison[name, each] for each in short} for name in comparison.systems
     }
-    return curves(lines, label, ax=ax)
+    joined = all(name.endswith((" dB", " ms")) or name == "clean" for name in short.values())  # steps of one thing
+    return curves(lines, label, joined=joined, ax=ax)
 
 
 def sweep(swept: Any, label: str, *, ax: Axes | None = None, **options: Any) -> Axes:

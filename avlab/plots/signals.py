@@ -44,7 +44,7 @@ def features(frames: Frames, label: str, *, ax: Axes | None = None) -> Axes:
     ax.imshow(
         values.T, origin="lower", aspect="auto", cmap="RdBu_r", vmin=-3, vmax=3, extent=extent, interpolation="nearest"
     )
-    ax.set(xlabel="time (s)", ylabel="column", title=label)
+    ax.set(xlabel="time (s)", ylabel="feature", title=label)
     ax.locator_params("y", integer=True)
     return ax
 
@@ -71,10 +71,13 @@ def gallery(images: Sequence[np.ndarray], titles: Sequence[Any], *, columns: int
     return picture(sheet, ax=ax)
 
 
-def lips(image: np.ndarray, track: Any, index: int, *, box: Any = None, ax: Axes | None = None) -> Axes:
-    """A frame with its outer and inner lip contours and its mouth box, as far as those are given."""
-    ax, step = axes(ax), -(-max(image.shape[:2]) // 640)  # a screen shows no more, and HD would draw slowly
-    picture(image[::step, ::step], extent=(0, image.shape[1], image.shape[0], 0), ax=ax)
+def lips(
+    image: np.ndarray, track: Any, index: int, *, box: Any = None, zoom: bool = False, ax: Axes | None = None
+) -> Axes:
+    """A frame with its lip contours and mouth box, as far as those are given; ``zoom`` shows the mouth only."""
+    ax, (x, y, width, height) = axes(ax), track.box(index) if zoom else (0, 0, *image.shape[1::-1])
+    step = -(-max(width, height) // 640)  # a screen shows no more, and HD would draw slowly
+    picture(image[y : y + height : step, x : x + width : step], extent=(x, x + width, y + height, y), ax=ax)
     for ring, colour in ((track.outer[index], LIPS), (track.inner[index], "#F0E442")) if track else ():
         ax.plot(*np.vstack([ring, ring[:1]]).T, color=colour, linewidth=1.2, scalex=False, scaley=False)
     if box is not None:

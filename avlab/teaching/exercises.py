@@ -24,7 +24,9 @@ def check(name: str, answer: Callable[..., Any]) -> str:
             given = answer(*(np.array(each) if isinstance(each, list) else each for each in arguments))
         except Exception as error:  # whatever the student's code raises
             return f"Not yet: {call} raised {type(error).__name__}: {error}\nHint: {exercise['hint']}"
-        if given is ... or given is None:
+        if given is None:
+            return f"Not yet: {call} returned nothing. End the function with `return`, and not with `print`."
+        if given is ...:
             return f"Your turn: make {call} return {wanted}."
         if not _close(given, wanted):
             fitting = (hint for wrong, hint in exercise.get("mistakes", []) if not number and _close(given, wrong))

@@ -22,7 +22,7 @@ mel:
     - [700, 781.1728]
     - [1000, 999.9855]
     - [8000, 2840.023]
-  hint: "Use the left formula under 'MFCC', with np.log10."
+  hint: "Use the left-hand formula under 'MFCC', with np.log10."
   mistakes:
     - [1798.7169, "np.log is the natural logarithm. The formula uses np.log10."]
   moral: "The octave from 4 to 8 kHz spans fewer mels than the first kilohertz."
@@ -44,6 +44,7 @@ cepstrum:
   hint: "With m counted from 0, as np.arange does, the formula's m - 1/2 becomes m + 0.5."
   mistakes:
     - [6.8498, "The formula counts m from 1, and np.arange from 0. Use + 0.5."]
+    - [1.4359, "These are already logarithms."]
   moral: "Adding 10 to every level left c1 unchanged: only c0 knows how loud the sound is."
 dct-mean:
   cases:
@@ -117,6 +118,7 @@ explained:
     - [[2, -2], [1, -1], 0.75]
     - [[1, -1], [0, 0], 0]
     - [[1, -1], [-1, 1], -3]
+    - [[1, -1], [2, 0], 0]
   hint: "Use the first formula under 'Three kinds of model'."
   mistakes:
     - [0.25, "That is the share that is not explained. Subtract it from 1."]
@@ -168,8 +170,8 @@ bayes-threshold:
 adapt:
   cases:
     - [1, [4, 6], 8, 1.8]
-    - [1, [5, 5, 5, 5, 5, 5, 5, 5], 8, 3]
-  hint: "Use the formula under 'Supervectors', with n = len(frames)."
+    - [[1, 0], [[5, 2], [5, 4]], 2, [3.0, 1.5]]
+  hint: "Use the formula under 'Supervectors', with n = len(frames), and the mean along axis 0."
   mistakes:
     - [4.2, "More frames should move the mean further. The count goes on top."]
   moral: "With as many frames as the relevance, the mean moves half way."

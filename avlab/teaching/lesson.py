@@ -17,7 +17,7 @@ from avlab.corpus.demo.files import PATH
 from avlab.corpus.demo.location import demo_location
 from avlab.corpus.manifest import load_corpus, where
 from avlab.corpus.splits import Fold, Split, splitter, take_order
-from avlab.errors import AvlabError, NotTestable, UnusableMedia
+from avlab.errors import AvlabError, MissingStream, NotTestable, UnusableMedia
 from avlab.experiment.access import Verification, verify
 from avlab.experiment.evaluation import Comparison, Conditions, compare, condition
 from avlab.experiment.protocol import Protocol
@@ -161,12 +161,13 @@ class Lesson(Page):
             self.table(table.rename(columns=percent | {"n_test": "test rows", "n_unscored": "unscored"}), caption)
 
     def example(self, need: str = "sound", rows: pd.DataFrame | None = None) -> Clip:
-        """The first clip that has "sound", a "picture", "lips" that can be followed, or lip "motion"."""
+        """The first clip with "sound", a "picture", a whole "face", "lips" that can be followed, or lip "motion"."""
         rows = self.corpus if rows is None else rows
         having = rows if need == "sound" or (rows["visual"] == "").all() else rows[rows["visual"] != ""]
         tests = {
             "sound": Clip.sound,
             "picture": lambda clip: clip.pictures(frames=1),
+            "face": _face,
             "lips": Clip.track,
             "motion": lambda clip: require_motion(clip, int(clip.track().seen.sum())),
         }
@@ -236,7 +237,8 @@ class Lesson(Page):
         manifest = Path(self.corpus.attrs["manifest"])
         tracked = self.synthetic and manifest.name == "data_manifest.csv"
         saved = save_boxes(manifest, rows, target=manifest.with_name(WORKING_COPY) if tracked else None)
-        return f"Saved {len(rows)} {'row' if len(rows) == 1 else 'rows'} to {saved}." + tracked * (
+        done = "Removed the box of" if rows["roi_x"].isna().all() else "Saved the box for"
+        return f"{done} {len(rows)} {'row' if len(rows) == 1 else 'rows'} in {saved}." + tracked * (
             " To use this working copy in other notebooks, set their manifest to it."
         )
 
@@ -252,3 +254,9 @@ class Lesson(Page):
             if note not in self._noted:
                 self._noted.add(note)
                 self.say("note", note, caution=True)
+
+
+def _face(clip: Clip) -> None:
+    if clip.box:  # a box is the way that needs no face model
+        raise MissingStream("the row has a mouth box, so the whole face is not looked for.")
+    clip.pictures("face", frames=1)

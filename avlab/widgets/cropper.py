@@ -85,7 +85,9 @@ class Cropper:
         self.canvas.draw_idle()
         self.image, (x, y, width, height) = draw_mouth(self.ax, clips(self.corpus.iloc[[place]])[0])
         look = {"fill": False, "edgecolor": plots.BOTH, "linewidth": 2}
-        self.selector = RectangleSelector(self.ax, self._dragged, interactive=True, props=look, minspanx=2, minspany=2)
+        self.selector = RectangleSelector(
+            self.ax, self._dragged, interactive=True, drag_from_anywhere=True, props=look, minspanx=2, minspany=2
+        )
         self.selector.connect_event("motion_notify_event", lambda event: self._dragged() if event.buttons else None)
         self._set(x, x + width, y, y + height)
         self._typed()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import avlab
@@ -46,3 +47,5 @@ def test_shuffling_keeps_the_values_and_the_clock():
 def test_a_step_in_the_wrong_place_says_where_it_belongs(small):
     with pytest.raises(avlab.AvlabError, match="after a feature"):
         avlab.Stretch().transform(small)
+    with pytest.raises(avlab.AvlabError, match="Put Stretch"):
+        avlab.evaluate(make_pipeline(avlab.MFCC(), StandardScaler(), avlab.RBF()), small)

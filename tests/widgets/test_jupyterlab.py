@@ -79,7 +79,7 @@ def test_the_player_and_the_roi_cropper(lab, run, small_manifest, tmp_path):
     assert picture(cropper) != before
     cropper.get_by_label("apply to").select_option("this speaker")
     cropper.get_by_text("Save box").click()
-    expect(cropper).to_contain_text("Saved 18 rows")
+    expect(cropper).to_contain_text("Saved the box for 18 rows")
     look(cropper, "01-cropper")
     saved, original = pd.read_csv(tmp_path / "data_manifest.local.csv"), pd.read_csv(small_manifest)
     chosen = saved["speaker"] == "S02"
@@ -90,7 +90,7 @@ def test_the_player_and_the_roi_cropper(lab, run, small_manifest, tmp_path):
     cropper.get_by_label("width").press("Enter")
     expect(cropper).to_contain_text("reaches outside")
     cropper.get_by_text("Remove box").click()
-    expect(cropper).to_contain_text("Saved 18 rows")
+    expect(cropper).to_contain_text("Removed the box of 18 rows")
     assert pd.read_csv(tmp_path / "data_manifest.local.csv")["roi_x"].isna().equals(chosen)
 
 
