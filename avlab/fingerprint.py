@@ -1,11 +1,14 @@
 """A digest of what an estimator would compute: its parameters and its code, a user's own code included."""
 
+import dis
 import inspect
 import sys
 import sysconfig
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -37,6 +40,8 @@ def _describe(thing: Any, seen: set[int]) -> Any:
         return _describe([thing.func, thing.args, thing.keywords], seen)
     if isinstance(thing, type | FunctionType | ModuleType):
         return _describe_code(thing, seen)
+    if hasattr(thing, "__wrapped__"):  # such as a function under lru_cache
+        return _describe(thing.__wrapped__, seen)
     if inspect.ismethod(thing):
         return _describe([thing.__func__, thing.__self__], seen)
     if hasattr(thing, "get_params"):
@@ -56,7 +61,7 @@ def _describe_code(code: Any, seen: set[int]) -> Any:
     if (release := _release(module)) is not None:
         return name, release, _describe(closure, seen) if isinstance(code, FunctionType) else None
     if isinstance(code, FunctionType):
-        used = {word: code.__globals__[word] for word in _words(code.__code__) if word in code.__globals__}
+        used = dict(_references(code.__code__, code.__globals__))
         return _describe([code.__code__, code.__defaults__, code.__kwdefaults__, closure, used], seen)
     members = {
         word: getattr(member, "fget", getattr(member, "__func__", member))
@@ -66,11 +71,15 @@ def _describe_code(code: Any, seen: set[int]) -> Any:
     return name, _describe([getattr(code, "__bases__", ()), members], seen)
 
 
-def _words(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _references(code: CodeType, names: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The global values that some code may use, and the modules that it imports for itself."""
+    yield from ((word, names[word]) for word in code.co_names if word in names)
+    for module in (step.argval for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"):
+        with suppress(ImportError, ValueError):
+            yield f"import {module}", import_module(module)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            yield from _words(inner)
+            yield from _references(inner, names)
 
 
 @cache

@@ -45,7 +45,7 @@ def test_a_mistake_gets_one_line(run, small_manifest, options, cause):
 
 
 def test_scan_then_check(run, own_manifest):
-    scan = "scan", own_manifest.parent, "--pattern", "clips/{speaker}_{text}_{take}", "--view", "mouth", "-o"
+    scan = "scan", own_manifest.parent, "--pattern", "clips/{Speaker}_{text}_{Take}", "--view", "mouth", "-o"
     before = own_manifest.read_bytes()
     assert run(*scan, own_manifest)[0] == 1 and own_manifest.read_bytes() == before
     assert "90 utterances of 5 speakers" in run(*scan, own_manifest, "--overwrite")[1]

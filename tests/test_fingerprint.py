@@ -1,3 +1,5 @@
+import sys
+
 import pandas as pd
 import pytest
 
@@ -50,3 +52,14 @@ def test_settings_count_at_any_depth():
 def test_a_change_deep_in_a_long_table_counts():
     tables = [pd.DataFrame({"score": [0] * 500 + [value] + [0] * 500}) for value in (1, 2)]
     assert len({fingerprint(avlab.ImportedScores(table)) for table in tables}) == 2
+
+
+@pytest.mark.parametrize("use", ["from mine import helper\ndef system(): helper()", "def system():\n import mine"])
+def test_a_change_in_a_users_own_module_counts(tmp_path, monkeypatch, use):
+    prints = set()
+    for value in (1, 222):
+        (tmp_path / "mine.py").write_text(f"import functools\n@functools.cache\ndef helper(): return {value}")
+        monkeypatch.syspath_prepend(tmp_path)
+        prints.add(run(use))
+        del sys.modules["mine"]
+    assert len(prints) == 2

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,10 +62,17 @@ class Clip(NamedTuple):
         path, (start, end) = (self.audio, self.sound_span) if stream == "sound" else (self.visual, self.span)
         if not path or media.kind(path) != "ready":
             return None
-        if self.degradation.snr is not None if stream == "sound" else self.degradation.of_picture():
+        still = stream == "picture" and self.degradation.still
+        spoilt = (
+            self.degradation.snr is not None
+            if stream == "sound"
+            else replace(self.degradation, still=False).of_picture()
+        )
+        if spoilt:
             raise MissingStream(f"{Path(path).name} holds ready features, which cannot be degraded as a {stream} can.")
         frames = media.read_ready(path, start=start, end=end, period=0.01 if stream == "sound" else 1 / FPS)
-        return Frames(frames, frames.times + self.degradation.delay) if stream == "sound" else frames
+        values = frames[[len(frames) // 2] * len(frames)] if still else frames
+        return Frames(values, frames.times + self.degradation.delay * (stream == "sound"))
 
     def frames(self, *, colour: bool = False, only_middle: bool = False) -> Iterator[tuple[float, np.ndarray]]:
         """The time and the whole picture of each frame."""

@@ -162,6 +162,9 @@ def contradictions(corpus: pd.DataFrame) -> list[tuple[int, str]]:
         "end is not after start. Give both in seconds from the recording's start.": (
             corpus["end"] <= corpus["start"].fillna(0)
         ),
+        "session is empty, though this speaker's other rows name one. Fill it in on every row.": (
+            corpus["session"].eq("") & corpus["speaker"].isin(corpus["speaker"][corpus["session"].ne("")])
+        ),
         "the box is incomplete. Give all of roi_x, roi_y, roi_w and roi_h, or none.": box.count(axis=1) % 4 > 0,
         "the box is under 2 pixels wide or high. Give it in pixels.": (box[["roi_w", "roi_h"]] < 2).any(axis=1),
     }

@@ -76,12 +76,13 @@ def scan(
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
-    if "{speaker" not in pattern:
+    if "{speaker" not in pattern.lower():
         raise AvlabError(f"{pattern!r} is neither a pattern with {{speaker}} nor a preset ({', '.join(PRESETS)}).")
     body = re.sub(r"\.(\*|\{ext\})$", "", pattern).removeprefix("./").rstrip("/")
     parts, names = [], set()
     for token in re.findall(r"\{[^{}]*\}|\*\*[/\\]|.", body):
         name, _, form = token[1:-1].partition(":") if token.startswith("{") else ("", "", "")
+        name = name.lower() if name.lower() in COLUMNS else name
         if token[0] in "{}" and (not name.isidentifier() or name in [*PATHS, *NUMBERS, *DERIVED]):
             raise AvlabError(f"{token} cannot stand in a pattern. Use a label such as {{speaker}}, or * for any text.")
         if name:

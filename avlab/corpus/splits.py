@@ -11,6 +11,7 @@ from avlab.corpus.manifest import complete
 from avlab.errors import AvlabError, NotTestable
 
 Fold = tuple[np.ndarray, np.ndarray]
+FEWEST_ROWS = 5  # a scaler fitted on fewer throws new rows so far out that a network's scores lose their scale
 NAMES = "half, first:N, take, session, text or column:NAME"
 
 
@@ -53,7 +54,8 @@ class Split:
             if not train.any() or not test.any():
                 raise NotTestable(
                     f"The {self.name} split leaves no {'test' if train.any() else 'training'} rows: the corpus has too "
-                    f"few {kind if kind in ('session', 'text') else 'take'}s of each speaker. Add some, or use {NAMES}."
+                    f"few {kind if kind in ('session', 'text') else 'take'}s of each speaker. "
+                    "Add some, or change it."
                 )
             if self.most_takes:
                 train[train] = take_order(rows[train])[0] < self.most_takes
@@ -128,4 +130,5 @@ def inner_folds(rows: pd.DataFrame, speakers: Any, *, most: int = 3) -> list[Fol
     labels = Split("take" if name == "half" else name)._labels(rows)
     count = pd.Series(labels).groupby(rows["speaker"].to_numpy()).transform("max").to_numpy() + 1
     labels = labels * np.minimum(most, count) // count  # neighbouring takes are the most alike, so they stay together
-    return [(np.flatnonzero(labels != k), np.flatnonzero(labels == k)) for k in np.unique(labels) if labels.any()]
+    folds = [(np.flatnonzero(labels != k), np.flatnonzero(labels == k)) for k in np.unique(labels)]
+    return [(train, test) for train, test in folds if len(train) >= FEWEST_ROWS]

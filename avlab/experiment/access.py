@@ -10,6 +10,7 @@ from natsort import natsorted
 
 from avlab import cache
 from avlab.corpus.degradation import degrade
+from avlab.corpus.splits import FEWEST_ROWS
 from avlab.errors import AvlabError
 from avlab.experiment import verification as measures
 from avlab.experiment.evaluation import prepare
@@ -85,12 +86,12 @@ def verify(
     if normalisation not in NORMALISATIONS:
         raise AvlabError(f"There is no normalisation {normalisation!r}. Use {', '.join(NORMALISATIONS)}.")
     if impostors is None:
-        everyone = natsorted(corpus["speaker"].unique())
+        everyone = natsorted(corpus["speaker"].astype(str).unique())
         impostors = sorted(np.random.default_rng(seed).permutation(everyone)[: (len(everyone) + 1) // 5].tolist())
     (estimator,) = prepare({"": system}, seed).values()
     protocol = Protocol(corpus, split, impostors=impostors)
-    notes = protocol.check(estimator)
     heard = degrade(protocol.corpus, seed=seed, **degradation) if degradation else protocol.corpus
+    notes = protocol.check(estimator, [heard] if degradation else [])
     tests = [{"true claim": heard.iloc[test]} for _, test in protocol.folds]
     for test in tests if impersonation else ():
         test |= forgeries(test["true claim"][usable(estimator, test["true claim"])], seed=seed)
@@ -133,8 +134,8 @@ def rehearse(system: Any, protocol: Protocol, train: np.ndarray, *, text_known: 
     """Held-out scores of training rows. Each fold also withholds other speakers, who stand in for strangers."""
     speakers, folds = natsorted(set(protocol.labels[train])), []
     for number, (inside, outside) in enumerate(protocol.development_folds(train)):
-        strangers = speakers[number::5] if len(speakers) > 2 else []
-        folds.append((inside[~pd.Index(protocol.labels[inside]).isin(strangers)], outside))
+        fewer = inside[~pd.Index(protocol.labels[inside]).isin(speakers[number::5])]
+        folds.append((fewer if len(fewer) >= FEWEST_ROWS and len(set(protocol.labels[fewer])) > 1 else inside, outside))
     rows = protocol.corpus if text_known else protocol.corpus.assign(text=UNKNOWN_TEXT)
     jobs = [(protocol.enrol(system, inside), [rows.iloc[outside]]) for inside, outside in folds]
     return protocol.result([scores for (scores,), _ in score_all(jobs, protocol.speakers)], folds, system="rehearsal")

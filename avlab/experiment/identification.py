@@ -13,7 +13,6 @@ from sklearn.base import clone
 
 from avlab import tables
 from avlab.corpus import media
-from avlab.corpus.clip import clips
 from avlab.corpus.manifest import BOX, analysis_rate, complete
 from avlab.errors import AvlabError, BadRows, NotTestable, UnusableMedia
 from avlab.experiment.access import UNKNOWN_TEXT, rehearse
@@ -124,8 +123,9 @@ class Identifier:
                 kept = [stream for stream in system.streams if stream[0] in present]
                 quality = {name: measure for name, measure in (system.quality or {}).items() if name in present}
                 system = clone(system).set_params(streams=kept, quality=quality or None)
-            protocol = Protocol(self.corpus.assign(analysis_rate=rate), _Everything())
-            usable(system, protocol.corpus)
+            usable(self.system, self.corpus.assign(analysis_rate=rate))
+            # Rows that are sound as a whole may still lack the streams that this clip has.
+            protocol = Protocol(self.corpus.assign(analysis_rate=rate, _keep_going=True), _Everything())
             everything = protocol.folds[0][0]
             held_out = rehearse(system, protocol, everything, text_known=False)
             scores = held_out.scores.to_numpy()
@@ -146,11 +146,8 @@ class Identifier:
             return {"view": view or ""}
         framing = {"view": seen["view"].mode().iloc[0]}
         boxed = seen.dropna(subset=BOX)
-        if 2 * len(boxed) > len(seen):
-            _, usual = next(clips(boxed.head(1))[0].frames(only_middle=True))
-            found = media.probe(picture)
-            if (found.height, found.width) == usual.shape:
-                framing |= boxed[BOX].median().round().to_dict()
+        if 2 * len(boxed) > len(seen) and _size(picture) == next(filter(None, map(_size, boxed["visual"])), None):
+            framing |= boxed[BOX].median().round().to_dict()
         return framing
 
 
@@ -159,6 +156,14 @@ def identify(
 ) -> list[Identification]:
     """Enrol the corpus, and identify the speaker of each clip. See :class:`Identifier`."""
     return Identifier(corpus, system, seed=seed).identify(files, view=view)
+
+
+def _size(picture: str | Path) -> tuple[int | None, int | None] | None:
+    try:
+        found = media.probe(picture)
+    except UnusableMedia:  # reported, or excused, when the rows are enrolled
+        return None
+    return found.width, found.height
 
 
 def _pairs(paths: list[Path]) -> list[tuple[Path | None, Path | None]]:

@@ -24,7 +24,7 @@ class Protocol:
     def __init__(self, corpus: pd.DataFrame, split: Any = None, *, impostors: Sequence[str] = ()) -> None:
         if not isinstance(corpus, pd.DataFrame) or "speaker" not in corpus:
             raise AvlabError("The corpus is a DataFrame with a speaker column. Get one from avlab.load_corpus.")
-        self.corpus = complete(corpus)
+        self.corpus = complete(corpus).astype({"speaker": str})
         self.labels = self.corpus["speaker"].to_numpy(dtype=object)
         if unknown := set(impostors) - set(self.labels):
             raise AvlabError(f"The corpus has no speaker {', '.join(map(str, unknown))}.")
@@ -62,6 +62,9 @@ class Protocol:
         faces = self.corpus[(self.corpus["view"] == "face") & (self.corpus["visual"] != "")]
         if "picture" in streams and faces["roi_x"].isna().groupby(faces["speaker"]).mean().round().nunique() > 1:
             notes.append("Some speakers' mouths have drawn boxes and others' are found by the mesh, which is a clue.")
+        tested = {name for train, test in self.folds for name in set(self.labels[test]) & set(self.labels[train])}
+        if untested := [name for name in self.speakers if name not in tested]:
+            notes.append(f"The rates leave out {', '.join(untested)}: no fold both trains on them and tests them.")
         if not good.all():
             notes.append(f"{(~good).sum()} of {len(good)} rows are unusable: they train nothing, and fail in a test.")
         if hasattr(system, "stream_scores"):
@@ -103,7 +106,7 @@ class Protocol:
                 return [(train, dev)]
         folds = inner_folds(self.corpus.iloc[train], self.labels[train], most=most)
         if not folds:
-            raise NotTestable("Choosing a setting or a threshold needs two training takes of each speaker or more.")
+            raise NotTestable("Choosing a setting or a threshold needs more training takes, to hold some out.")
         return [(train[inside], train[outside]) for inside, outside in folds]
 
     def result(self, scores: Sequence[np.ndarray], folds: Sequence[Fold] | None = None, **details: Any) -> Result:

@@ -153,7 +153,7 @@ class Result:
         """What a reader of these figures must know."""
         unscored = f"{self.n_unscored} test rows could not be scored, and count as errors."
         strangers = (
-            f"{len(self.tested) - self.n_test} test rows are of speakers not enrolled, and serve as impostors only."
+            f"{len(self.tested) - self.n_test} test rows are of speakers not enrolled in their fold: impostors only."
         )
         return self.notes + [unscored] * bool(self.n_unscored) + [strangers] * (len(self.tested) > self.n_test)
 

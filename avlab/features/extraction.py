@@ -1,5 +1,6 @@
 """What every feature shares: reading each row once, in parallel, through the cache, and naming the rows that fail."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
@@ -63,7 +64,12 @@ class Feature(Stateless):
         A row is excused by ``keep_going``, by being spoilt on purpose, or by merely lacking an ``optional`` stream.
         """
         rows = clips(self.sources(X))
-        values = [value if isinstance(value, UnusableMedia) else None for value in self._outcomes(rows)]
+        values = [value if isinstance(value, UnusableMedia) else value.shape[-1] for value in self._outcomes(rows)]
+        if len(widths := Counter(value for value in values if isinstance(value, int))) > 1:
+            usual = widths.most_common(1)[0][0]
+            odd = (row for row, value in enumerate(values) if isinstance(value, int) and value != usual)
+            cause = f"values a frame, and most rows have {usual}. Compute all rows' features alike."
+            raise BadRows([f"{where(X, X.index[row])}: it has {values[row]} {cause}" for row in odd])
         failed = np.array([isinstance(value, UnusableMedia) for value in values], dtype=bool)
         absent = np.array([isinstance(value, MissingStream) for value in values], dtype=bool)
         if not optional and absent.all():

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from avlab.corpus.clip import clips
 from avlab.corpus.degradation import spoilt_copies
 from avlab.corpus.splits import inner_folds
 from avlab.errors import AvlabError, BadRows, NotTestable
@@ -101,8 +102,9 @@ class Fusion(SpeakerClassifier):
         return quality
 
     def usable(self, X: pd.DataFrame, *, optional: bool = False) -> np.ndarray:
-        """One stream is enough for a row."""
+        """One stream is enough for a row. A row that was spoilt on purpose may have none."""
         some = np.any([usable(system, X, optional=True) for _, system in self.streams], axis=0)
-        if not some.all() and not optional and ("_keep_going" not in X or not some.any()):
-            usable(self.streams[0][1], X[~some])  # raises, naming what the rows lack
+        lacking = ~some & np.array([not clip.degradation.of_picture() for clip in clips(X)], dtype=bool)
+        if lacking.any() and not optional and ("_keep_going" not in X or lacking.all()):
+            usable(self.streams[0][1], X[lacking])  # raises, naming what the rows lack
         return some

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from avlab.corpus.degradation import spoilt_copies
+from avlab.corpus.splits import FEWEST_ROWS
 from avlab.errors import AvlabError
 from avlab.frames import spread
 from avlab.models.classifier import SpeakerClassifier, utterances
@@ -21,7 +22,7 @@ class PerText(SpeakerClassifier):
     """One copy of a pipeline for each text, as Chelali and Djeradi have one network for each syllable.
 
     A text that some speaker has not said in training is scored by one more copy, trained on all texts: a network that
-    knew only some speakers would let the text give the answer away.
+    knew only some speakers would let the text give the answer away. So is a text with under five training rows.
     """
 
     def __init__(self, estimator: Any) -> None:
@@ -36,7 +37,7 @@ class PerText(SpeakerClassifier):
         self.classes_ = np.unique(self.labels_)
         self.models_: dict[Any, Any] = {}
         for text, rows in _by_text(X).items():
-            if len(set(self.labels_[rows])) == len(self.classes_):
+            if len(rows) >= FEWEST_ROWS and len(set(self.labels_[rows])) == len(self.classes_):
                 with config_context(skip_parameter_validation=bool(self.models_)):  # once is enough
                     self.models_[text] = clone(self.learner_).fit(_take(self.training_, rows), self.labels_[rows])
         self.__dict__.pop("pooled_", None)

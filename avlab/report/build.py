@@ -19,8 +19,9 @@ from avlab.corpus.check import check
 from avlab.corpus.demo import is_demo
 from avlab.corpus.demo.location import demo_location
 from avlab.corpus.manifest import load_corpus, where
-from avlab.corpus.splits import protocol_column, splitter
+from avlab.corpus.splits import splitter
 from avlab.errors import AvlabError, BadRows
+from avlab.experiment.protocol import Protocol
 from avlab.models.enrolment import rows_identity
 from avlab.parallel import cores
 from avlab.report import pages, parameters, running
@@ -88,8 +89,8 @@ def report(out: Path, given: dict[str, Any], *, only: Sequence[str] = (), notebo
 
 def _prepare(values: dict[str, Any]) -> Run:
     corpus = load_corpus(values.get("manifest") or demo_location())
-    if values.get("split", "").startswith("column:"):
-        protocol_column(corpus, values["split"].partition(":")[2])
+    if values.get("split"):
+        Protocol(corpus, values["split"])  # refuses a split that would test nothing
     name = cache.key(
         "findings", cache.code_version("corpus", "lips"), rows_identity(corpus), corpus["speaker"].tolist()
     )

@@ -16,8 +16,8 @@ from jupyter_client.manager import AsyncKernelManager
 from avlab.parallel import FOLDERS
 
 COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
-# Folders that start at the root, a drive or the home folder, but not a web address, a fraction or a closing tag.
-ANY_FOLDER = re.compile(r"""(?<![\w./:<…)\]-])(?:~|[A-Za-z]:)?(?:[/\\][^/\\\s'"<>]+)+[/\\](?=[^/\\\s])""")
+# Folders that start at the root, a drive or the home folder, but not a web address, a fraction or a phoneme, /a/.
+ANY_FOLDER = re.compile(r"""(?<![\w./:<…)\]-])(?:~|[A-Za-z]:)?(?:[/\\][^/\\\s'"<>]+){2,}[/\\](?=[^/\\\s])""")
 
 
 def execute(notebook: Path, parameters: dict[str, Any], *, jobs: int) -> tuple[Any, str]:
@@ -59,14 +59,13 @@ def execute(notebook: Path, parameters: dict[str, Any], *, jobs: int) -> tuple[A
 def without_paths(text: str, folders: list[str]) -> str:
     """The text with every absolute folder cut to an ellipsis. ``folders`` are known ones, whose names may hold spaces.
 
-    >>> without_paths("see /home/ann/my study/a.csv, /usr/lib/b.py and 1/2/3", ["/home/ann/my study"])
-    'see …/a.csv, …/b.py and 1/2/3'
+    >>> without_paths("see /home/ann/my study/a.csv, /usr/lib/b.py and 1/2/3 or /a/", ["/home/ann/my study"])
+    'see …/a.csv, …/b.py and 1/2/3 or /a/'
     """
-    for folder in sorted(
-        (folder for folder in folders if Path(folder).is_absolute() and Path(folder).parts[2:]), key=len, reverse=True
-    ):
+    for folder in sorted((each for each in folders if Path(each).is_absolute() and Path(each).name), key=len)[::-1]:
+        folder += os.sep * (len(Path(folder).parts) < 3)  # alone, a folder such as /a could be a phoneme
         for spelling in (folder, json.dumps(folder)[1:-1]):  # the second is how papermill writes a parameter
-            text = text.replace(spelling, "…")
+            text = text.replace(spelling, "…" + "/" * folder.endswith(os.sep))
     return ANY_FOLDER.sub("…/", COLOUR_CODES.sub("", text))
 
 

@@ -250,6 +250,11 @@ class Lesson(Page):
         for reason in dict.fromkeys(skipped.values()):
             names = ", ".join(str(name) for name in skipped if skipped[name] == reason)
             self.say("skipped", f"Skipped: {names}. {reason}")
+        if unscored := [result.n_unscored for result in results if result.n_unscored]:
+            self.say(
+                "note",
+                f"In {len(unscored)} results, up to {max(unscored)} test rows had no score, and count as errors.",
+            )
         for note in dict.fromkeys(note for result in results for note in result.notes):
             if note not in self._noted:
                 self._noted.add(note)

@@ -171,3 +171,44 @@ def test_a_sweeps_choice_is_blind_to_the_test_rows(small):
 def test_only_trained_networks_vary_with_the_seed(small):
     spread = avlab.over_seeds({"mlp": avlab.system("plp-mlp", hidden=3), "rbf": "plp-rbf"}, small)["spread"]
     assert spread["mlp"] > 1e-3 > spread["rbf"]
+
+
+def test_scores_keep_their_scale_with_few_speakers_and_takes(data):
+    corpus = avlab.load_corpus(data / "avletters.csv")
+    two, four = (corpus[corpus["speaker"].isin(corpus["speaker"].unique()[:count])] for count in (2, 4))
+    assert avlab.evaluate("mfcc+dct-linear", two).eer < 0.02
+    measures = avlab.verify("dct-rbf", four).summary()
+    assert measures["equal error rate"] < 0.1 and measures["Cllr"] < 0.5
+    with pytest.raises(avlab.NotTestable, match="more training takes"):
+        avlab.verify("dct-rbf", two[two["text"] == "A"])
+    with pytest.raises(avlab.NotTestable, match="ready features"):
+        avlab.verify("mfcc+dct-linear", four, degradation={"snr": 0})
+
+
+def test_a_speaker_who_is_never_identified_is_named(small):
+    corpus = small[(small["speaker"] != "S04") | (small["session"] == 1)]
+    assert "The rates leave out S04" in " ".join(avlab.evaluate("dct-rbf", corpus).notes)
+
+
+def test_a_session_typed_on_only_some_rows_is_refused(own_manifest):
+    table = pd.read_csv(own_manifest, dtype=str)
+    table.assign(session=table["session"].where(table.index != 3)).to_csv(own_manifest, index=False)
+    with pytest.raises(avlab.BadRows, match="^corpus.csv line 5: session is empty"):
+        avlab.load_corpus(own_manifest)
+
+
+def test_speakers_may_be_numbers_in_a_table_built_by_hand(small):
+    assert avlab.evaluate("dct-rbf", small.assign(speaker=small["speaker"].factorize()[0])).accuracy > 0.7
+
+
+def test_a_face_lost_to_degradation_is_an_error_and_not_a_refusal(data):
+    stills = avlab.load_corpus(data / "virtual-people.csv").query("text == 'one'").head(30).assign(audio="")
+    assert avlab.evaluate("robust", stills, blur=0.04).n_unscored > 0
+
+
+def test_ready_features_of_another_width_are_named(small, tmp_path):
+    corpus = small.assign(audio=[str(tmp_path / f"{line}.npy") for line in small.index])
+    for line, file in corpus["audio"].items():
+        np.save(file, np.random.default_rng(line).random((9, 12 if line == 8 else 13)))
+    with pytest.raises(avlab.BadRows, match="^small.csv line 8: it has 12 values a frame"):
+        avlab.evaluate("mfcc-gmm", corpus)

@@ -41,3 +41,11 @@ def test_an_unusable_clip_is_refused_by_name(small, tmp_path):
     for name, cause in (("quiet.wav", "silen"), ("absent.wav", "not found")):
         with pytest.raises(avlab.AvlabError, match=f"{name}.*{cause}"):
             avlab.identify(small, tmp_path / name)
+
+
+def test_enrolment_tolerates_rows_without_the_clips_stream(small):
+    enrolled = small[small["take"] < 6].assign(_keep_going=True)
+    enrolled.loc[2, "visual"] += ".absent.mp4"
+    enrolled.loc[enrolled["speaker"] == "S02", "visual"] = ""
+    (answer,) = avlab.identify(enrolled, small["visual"].iloc[-1])
+    assert answer.speaker == "S05" and np.isnan(answer.ranking.loc["S02", "score"])

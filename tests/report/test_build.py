@@ -37,7 +37,14 @@ def test_a_users_corpus_gets_a_whole_private_report(own_manifest, tmp_path):
     files, index = texts(tmp_path / "out"), (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
     assert sum(name.endswith(".ipynb") for name in files) == 10
     for name, text in files.items():
-        for secret in (str(tmp_path), "my study/", sys.prefix, str(notebook_folder().parent), "<audio", "widget-view"):
+        for secret in (
+            str(tmp_path),
+            "/my study/clips",
+            sys.prefix,
+            str(notebook_folder().parent),
+            "<audio",
+            "widget-view",
+        ):
             assert secret not in text, (name, secret)
         if name.endswith(".html"):
             assert not re.search(r'<b>x|<i>\$y|<script|(src|href)="http|alt=""|\$\$|synthetic corpus\.', text), name

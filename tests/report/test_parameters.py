@@ -39,6 +39,7 @@ def test_text_becomes_the_type_of_the_default(name, text, value):
         ("-p snr nan", "from -60 to"),
         ("-p split halve", "no split"),
         ("-p split column:fold", "column 'fold'"),
+        ("-p split first:6", "no test rows"),
         ("-p wavelet harr", "haar"),
         ("-p verified mfcc-mpl", "no system"),
         ("-p noise absent.wav", "no absent.wav"),
