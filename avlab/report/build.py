@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import nbformat
 import pandas as pd
 from markupsafe import Markup
+from papermill.iorw import local_file_io_cwd
 from tqdm import tqdm
 
 from avlab import cache, tables
@@ -73,7 +74,7 @@ def report(out: Path, given: dict[str, Any], *, only: Sequence[str] = (), notebo
     planned = [f"{path.stem}{suffix}" for path in chosen for suffix in (".html", ".ipynb")]
     planned += ["index.html", "results.csv", "parameters.yaml"]
     runs = [_prepare(values) for values in settings]
-    folder = Folder(out, planned)
+    folder = Folder(out.absolute(), planned)
     if not grid:
         return _write_report(folder, runs[0], chosen).failures
     outcomes = {}
@@ -150,7 +151,8 @@ def _execute(folder: Folder, run: Run, notebooks: list[Path]) -> list[pages.Chap
             path, {name: run.values[name] for name in run.values if name in own}, jobs=cores() // kernels
         )
 
-    with ThreadPoolExecutor(kernels) as pool:
+    # Each papermill run sets and restores one shared folder. Set here first, it is the same in every thread.
+    with local_file_io_cwd(), ThreadPoolExecutor(kernels) as pool:
         # The later notebooks are the slower, and starting them first keeps the cores busy to the end.
         futures = {pool.submit(execute, path): path for path in reversed(notebooks)}
         try:
