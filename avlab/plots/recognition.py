@@ -1,5 +1,6 @@
 """Recognition rates, always with their 95 % intervals and the chance level."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -154,7 +155,10 @@ def _percent(results: Sequence[Result]) -> tuple[np.ndarray, np.ndarray]:
 def _ticks(axis: Any, names: Any) -> None:
     step = -(-len(names) // MOST_LABELS)
     labels = [plain(name if len(str(name)) <= 30 else f"{str(name)[:29]}…") for name in list(names)[::step]]
-    crowded = axis.axis_name == "x" and max(map(len, labels)) > 3 and max(map(len, labels)) * len(labels) > 60
+    if axis.axis_name == "x" and len(labels) <= 6:
+        labels = [textwrap.fill(label, 12, break_long_words=False) for label in labels]
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    crowded = axis.axis_name == "x" and longest > 3 and longest * len(labels) > 66
     tilt = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axis.set_ticks(range(0, len(names), step), labels, **tilt)
 

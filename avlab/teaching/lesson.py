@@ -250,10 +250,10 @@ class Lesson(Page):
         for reason in dict.fromkeys(skipped.values()):
             names = ", ".join(str(name) for name in skipped if skipped[name] == reason)
             self.say("skipped", f"Skipped: {names}. {reason}")
-        if unscored := [result.n_unscored for result in results if result.n_unscored]:
+        for title in dict.fromkeys(result.condition for result in results if result.n_unscored):
+            most = max(result.n_unscored for result in results if result.condition == title)
             self.say(
-                "note",
-                f"In {len(unscored)} results, up to {max(unscored)} test rows had no score, and count as errors.",
+                "note", f"Test rows that a system could not score, and that count as errors ({title}): up to {most}."
             )
         for note in dict.fromkeys(note for result in results for note in result.notes):
             if note not in self._noted:
