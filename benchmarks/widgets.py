@@ -34,7 +34,11 @@ def rows() -> Iterator[Row]:
                 for work, widget, control in (
                     ("player, another speaker", ".avlab-player", "select"),
                     ("cropper, another speaker", ".avlab-cropper", "select"),
-                    ("cropper, a typed box", ".avlab-cropper", ".widget-hbox + .widget-hbox input[type=number]"),
+                    (
+                        "cropper, a typed box",
+                        ".avlab-cropper",
+                        ".widget-vbox .widget-vbox .widget-hbox + .widget-hbox input",
+                    ),
                 ):
                     times = [lab.nudge(page.locator(widget), control=control) for _ in range(5)]
                     yield Row(f"{work}, {name}", median(times), target=0.2)

@@ -19,7 +19,7 @@ from avlab.parallel import map_all
 
 CHUNK = 64  # most clips in one task, and in one write to the cache
 BLOCK = 8192  # clips whose features are in memory at once while they are only being checked
-HELD_BYTES = 200e6
+HELD_BYTES = 120e6  # of features that a session keeps in memory
 
 
 class Stateless(TransformerMixin, BaseEstimator):

@@ -54,7 +54,7 @@ def utterances(X: np.ndarray, width: int | None = None) -> list[np.ndarray]:
     table = frame_table(X)
     if any(len({len(frames) for frames in streams}) > 1 for streams in table):
         raise AvlabError("The streams have different numbers of frames. Put Align() before this step.")
-    joined = [np.concatenate([np.asarray(frames) for frames in streams], axis=1, dtype=np.float32) for streams in table]
+    joined = [np.asarray(streams[0] if len(streams) == 1 else np.hstack(streams), np.float32) for streams in table]
     if not joined or not all(frames.size and np.isfinite(frames).all() for frames in joined):
         raise AvlabError("Expected rows with at least one frame each, and no NaN or infinity.")
     if any(frames.shape[1] != (width or joined[0].shape[1]) for frames in joined):

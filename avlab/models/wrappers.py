@@ -17,6 +17,8 @@ from avlab.frames import spread
 from avlab.models.classifier import SpeakerClassifier, utterances
 from avlab.models.scoring import speaker_scores, stateless, usable
 
+COPY_ROWS = 2000
+
 
 class PerText(SpeakerClassifier):
     """One copy of a pipeline for each text, as Chelali and Djeradi have one network for each syllable.
@@ -99,7 +101,8 @@ class Augmented(SpeakerClassifier):
     """Train on the rows and on spoilt copies of them, each given as settings of ``Degradation``.
 
     The copies are made here, after any split, so that no copy of a test row can train. Their seeds are negative, and a
-    test's seed is not, so that the two never share a draw of noise. ``most_rows`` limits each speaker's rows in a copy.
+    test's seed is not, so that the two never share a draw of noise. ``most_rows`` limits each speaker's rows in a copy,
+    and the copy as a whole to about 2,000 rows, which bounds the memory that many speakers need.
     """
 
     def __init__(
@@ -111,7 +114,8 @@ class Augmented(SpeakerClassifier):
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         rows, labels = [X], [np.asarray(y)]
-        some, copies = spoilt_copies(X, labels[0], self.copies, self.most_rows)
+        most = self.most_rows and min(self.most_rows, max(COPY_ROWS // len(set(labels[0])), 5))
+        some, copies = spoilt_copies(X, labels[0], self.copies, most)
         for copy in copies:
             kept = usable(self.estimator, copy, optional=True)  # ready features, for one, cannot be spoilt
             rows.append(copy[kept])
