@@ -35,7 +35,7 @@ def parser() -> argparse.ArgumentParser:
     report.add_argument("--embed-media", action="store_true", help="include faces, voices and absolute paths")
     report.add_argument("--notebooks", metavar="DIR", type=Path, help="run your own copies of the notebooks")
 
-    lab = command("lab", "open the notebooks in JupyterLab; options that avlab does not know go to JupyterLab")
+    lab = command("lab", "open the notebooks in JupyterLab; any options after DIR go to JupyterLab")
     lab.add_argument("folder", nargs="?", metavar="DIR", type=Path, help="gets a copy of each notebook that it lacks")
 
     evaluate = command("evaluate", "train and test one system")
@@ -89,9 +89,11 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options, extra = parser().parse_known_args(arguments)
-    if extra and options.command != "lab":
-        parser().error(f"unrecognized arguments: {' '.join(extra)}")
+    given, extra = list(sys.argv[1:] if arguments is None else arguments), []
+    if given[:1] == ["lab"] and not {"-h", "--help"} & set(given):  # from the first option on, all is for JupyterLab
+        first = next((place for place, word in enumerate(given) if word.startswith("-")), len(given))
+        given, extra = given[:first], given[first:]
+    options = parser().parse_args(given)
     options.extra = extra
     if getattr(options, "scheduler", None):
         os.environ["AVLAB_SCHEDULER"] = options.scheduler

@@ -83,5 +83,8 @@ def test_lab_never_overwrites_a_students_notebook(run, tmp_path, monkeypatch):
     monkeypatch.setenv("JUPYTER_PREFER_ENV_PATH", "0")
     shutil.copy(__file__, tmp_path / "02_mfcc_vs_plp.ipynb")
     run("lab", tmp_path, "--no-browser")
+    monkeypatch.chdir(tmp_path)
+    run("lab", "--port", "8899")
+    assert started[1][1:] == ["--port", "8899"] and len(list(tmp_path.glob("avlab-notebooks/*.ipynb"))) == 10
     assert len(list(tmp_path.glob("*.ipynb"))) == 10 and "--no-browser" in started[0]
     assert (tmp_path / "02_mfcc_vs_plp.ipynb").read_bytes() == Path(__file__).read_bytes()

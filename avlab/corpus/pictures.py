@@ -81,14 +81,16 @@ def _still(path: File, colour: bool) -> np.ndarray:
 
     with reading(path), Image.open(path, formats=STILL_FORMATS) as file:
         check_size(path, *file.size)
-        image = ImageOps.exif_transpose(file)
+        ImageOps.exif_transpose(file, in_place=True)
+        image: Image.Image = file
         if image.mode.startswith("I"):  # 16 bits, which Pillow would clip to 8 and not scale
             image = Image.fromarray(np.rint(np.asarray(image) / 257).clip(0, 255).astype(np.uint8))
         elif image.mode == "F":
             raise UnusableMedia(f"{short_name(path)} has floating-point pixels. Save it with 8 or 16 bits.")
         elif image.has_transparency_data:  # what lies under transparent pixels was never meant to be seen
             image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
-        return np.array(image.convert("RGB" if colour else "L"))
+        mode = "RGB" if colour else "L"
+        return np.array(image if image.mode == mode else image.convert(mode))
 
 
 def _video(path: File, start: float, end: float, colour: bool, only_middle: bool) -> Pictures:

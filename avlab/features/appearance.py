@@ -38,7 +38,7 @@ class DCT(Feature):
     def extract(self, clip: Clip) -> Frames:
         if (values := clip.ready("picture")) is None:
             times, images = clip.pictures(self.region, frames=self.frames)
-            values = Frames(dct(images.astype(np.float32), self.coefficients, drop=self.drop), times)
+            values = Frames(dct(images, self.coefficients, drop=self.drop), times)
         if self.moving:
             require_motion(clip, len(values))
         return values
@@ -59,7 +59,7 @@ class DWT(Feature):
 
     def extract(self, clip: Clip) -> Frames:
         times, images = clip.pictures(self.region, frames=self.frames)
-        return Frames(dwt(images.astype(np.float32), self.wavelet, self.level), times)
+        return Frames(dwt(images, self.wavelet, self.level), times)
 
 
 class Brightness(Feature):
