@@ -79,8 +79,11 @@ def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Va
 
 def _work_elsewhere(work: Callable[[Item], Value], item: Item, folders: dict[str, str]) -> bytes:
     """The value comes back pickled, since Dask's own packing would turn Frames into plain arrays."""
+    from joblib import parallel_config
+
     os.environ.update(folders)
-    return pickle.dumps(_run(work, item, _in_worker, True))
+    with parallel_config("sequential", n_jobs=1):  # or a union would send its parts back to the cluster, and deadlock
+        return pickle.dumps(_run(work, item, _in_worker, True))
 
 
 def _run(work: Callable[[Item], Value], item: Item, flag: ContextVar[bool], state: bool) -> Value:

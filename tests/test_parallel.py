@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 
+import joblib
 import pytest
 from distributed import Client, LocalCluster
 
@@ -42,6 +43,14 @@ def test_a_cluster_gives_the_same_result(cluster, small_manifest, small, tmp_pat
     assert json.loads(printed) == avlab.evaluate("mfcc+dct-linear", small).summary()
     with Client(cluster, set_as_default=False) as client:
         assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_a_task_on_a_cluster_starts_no_tasks_of_its_own(cluster, monkeypatch):
+    def processes(_):
+        return joblib.effective_n_jobs(None), type(joblib.parallel.get_active_backend()[0]).__name__
+
+    monkeypatch.setenv("AVLAB_SCHEDULER", cluster.scheduler_address)
+    assert parallel.map_all(processes, range(2), "") == [(1, "SequentialBackend")] * 2
 
 
 def test_a_killed_worker_loses_nothing(cluster, small, tmp_path, monkeypatch):
