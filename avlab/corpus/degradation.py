@@ -121,7 +121,7 @@ def _long_noise(kind: str, rate: int, version: Any) -> np.ndarray:
     if kind == "babble":
         from avlab.corpus.demo import babble
 
-        return babble(20 * rate, rate, np.random.default_rng(int(version)))  # training copies hear other talkers
+        return babble(20 * rate, rate, np.random.default_rng(int(version)))  # training copies hear another mix
     try:
         return media.read_sound(kind, rate=rate).samples
     except UnusableMedia as error:  # the fault is not the row's

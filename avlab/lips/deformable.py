@@ -43,14 +43,14 @@ def fit_contours(pictures: np.ndarray, times: np.ndarray) -> np.ndarray:
         grey = _close_up(pictures[block], pose, SIDE)
         valleys = valley_depth(grey) * _inside(pose, pictures.shape[2])
         corners = find_corners(valleys, np.full(2, SIDE / 2), times[block], doubt=4)
-        contours[block] = to_pixels(lip_shape(corners, margins(grey, corners, times[block])) / SIDE - 0.5, pose)
+        contours[block] = to_pixels(outline(corners, margins(grey, corners, times[block])) / SIDE - 0.5, pose)
     return contours
 
 
-def lip_shape(corners: np.ndarray, heights: np.ndarray) -> np.ndarray:
+def outline(corners: np.ndarray, heights: np.ndarray) -> np.ndarray:
     """Frames × 40 × (x, y), from corners (frames × 2 × 2) and four heights below their chord, from the top down.
 
-    >>> lip_shape(np.array([[[0, 0], [40, 0]]]), np.array([[-8, -2, 3, 12]]))[0, [0, 5, 10, 15, 35]].tolist()
+    >>> outline(np.array([[[0, 0], [40, 0]]]), np.array([[-8, -2, 3, 12]]))[0, [0, 5, 10, 15, 35]].tolist()
     [[0.0, 0.0], [20.0, -8.0], [40.0, 0.0], [20.0, 12.0], [20.0, 3.0]]
     """
     along = np.concatenate([RING, RING[-2:0:-1]])

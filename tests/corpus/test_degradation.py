@@ -52,7 +52,7 @@ def test_senseless_settings_are_refused(settings):
         avlab.Degradation(**settings)
 
 
-def test_training_copies_never_hear_the_babble_of_a_test():
+def test_training_copies_hear_another_mix_of_babble_than_a_test():
     class Start:
         def integers(self, length):
             return 0
