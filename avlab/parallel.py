@@ -35,6 +35,11 @@ def cores() -> int:
     return int(jobs)
 
 
+def shared_folders() -> dict[str, str]:
+    """The variables that name this run's folders, as absolute paths, for a process that starts elsewhere."""
+    return {name: str(Path(os.environ[name]).resolve()) for name in FOLDERS if os.environ.get(name)}
+
+
 def headless() -> bool:
     """Whether this is a notebook that nobody watches. Runners such as papermill allow the kernel no keyboard."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
@@ -68,7 +73,7 @@ def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Va
         trusted = done > 1 or quickest > WORTH_PROCESSES
         if trusted and cores() > 1 and len(items) - done > 1 and quickest * (len(items) - done) > WORTH_PROCESSES:
             break
-    folders = {name: str(Path(os.environ[name]).resolve()) for name in FOLDERS if os.environ.get(name)}
+    folders = shared_folders()
     tasks = [delayed(_work_elsewhere)(work, item, folders) for item in items[done:]]
     if tasks and scheduler:
         with _client(scheduler).as_current(), parallel_config("dask"):

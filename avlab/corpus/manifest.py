@@ -85,9 +85,14 @@ def analysis_rate(corpus: pd.DataFrame) -> int:
     return min(HIGHEST_RATE, lowest if len(rates) < 2 else int(PASSBAND * lowest) // 100 * 100)
 
 
+def sound_files(corpus: pd.DataFrame) -> pd.Series:
+    """The file that holds each row's sound: its ``audio`` or, where that is empty, its ``visual``."""
+    return corpus["audio"].where(corpus["audio"] != "", corpus["visual"])
+
+
 def sound_rates(corpus: pd.DataFrame) -> list[int]:
     """The sampling rate of each row's sound, and 0 where it has no waveform that can be read."""
-    sources = [sound or video for sound, video in zip(corpus["audio"].tolist(), corpus["visual"].tolist(), strict=True)]
+    sources = sound_files(corpus).tolist()
     files = [path for path in dict.fromkeys(sources) if path and kind(path) in ("sound", "video")]
     version, stamps = cache.code_version("corpus"), [stamp(path) for path in files]
 

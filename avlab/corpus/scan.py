@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from avlab.corpus.files import KINDS, File, frame_files, kind
-from avlab.corpus.manifest import COLUMNS, DERIVED, LABELS, NUMBERS, PATHS
+from avlab.corpus.manifest import COLUMNS, DERIVED, LABELS, NUMBERS, PATHS, sound_files
 from avlab.corpus.pauses import speech_spans
 from avlab.errors import AvlabError, BadRows, UnusableMedia
 from avlab.parallel import map_all
@@ -158,7 +158,7 @@ def _split(corpus: pd.DataFrame, pause: float) -> pd.DataFrame:
         except UnusableMedia as error:
             return str(error)
 
-    spans = map_all(attempt, corpus["audio"].mask(corpus["audio"] == "", corpus["visual"]).tolist(), "Finding pauses")
+    spans = map_all(attempt, sound_files(corpus).tolist(), "Finding pauses")
     if problems := [each for each in spans if isinstance(each, str)]:
         raise BadRows(problems)
     corpus = corpus.loc[corpus.index.repeat([len(each) for each in spans])].reset_index(drop=True)

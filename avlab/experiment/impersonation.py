@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from avlab.corpus.degradation import degrade
-from avlab.corpus.manifest import BOX
+from avlab.corpus.manifest import BOX, sound_files
 from avlab.errors import NotTestable
 from avlab.experiment.metrics import accuracy_interval
 from avlab.experiment.verification import threshold_at
@@ -29,7 +29,7 @@ def forgeries(rows: pd.DataFrame, *, seed: int = 0) -> dict[str, pd.DataFrame]:
     speakers, texts = (rows[name].factorize()[0] for name in ("speaker", "text"))
     spans = rows[["start", "end"]].astype(object).where(rows[["start", "end"]].notna(), None)
     rows = rows.assign(
-        audio=rows["audio"].where(rows["audio"] != "", rows["visual"]),
+        audio=sound_files(rows),
         _sound_span=list(spans.itertuples(index=False, name=None)),
     )
 

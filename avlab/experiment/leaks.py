@@ -9,7 +9,7 @@ import pandas as pd
 
 from avlab import cache
 from avlab.corpus import media
-from avlab.corpus.manifest import where
+from avlab.corpus.manifest import sound_files, where
 from avlab.corpus.splits import Fold
 from avlab.errors import NotTestable, UnusableMedia
 
@@ -25,7 +25,7 @@ def check_folds(corpus: pd.DataFrame, folds: Sequence[Fold], streams: Sequence[s
     shared_recording = np.zeros(len(corpus), dtype=bool)
     shared_session = np.zeros(len(corpus), dtype=bool)
     sessions = pd.MultiIndex.from_frame(corpus[["speaker", "session"]]).factorize()[0]
-    sources = {"sound": corpus["audio"].where(corpus["audio"] != "", corpus["visual"]), "picture": corpus["visual"]}
+    sources = {"sound": sound_files(corpus), "picture": corpus["visual"]}
     repeats = [(paths, rows) for stream in streams for paths in [sources[stream].tolist()] for rows in _repeats(paths)]
     for train, test in folds:
         if len(both := np.intersect1d(train, test)):

@@ -104,19 +104,15 @@ def rows_identity(rows: pd.DataFrame, system: Any = None) -> str:
     """A digest of the rows' values and of the state of their files, as far as a system can tell them apart."""
     columns = {name: rows[name].tolist() for name in rows if name != "speaker"}
     stamps = [path and media.stamp(path) for name in ("audio", "visual") for path in columns.get(name, [])]
-    streams, recipes = (
-        streams_read(system) if system is not None else ("picture", "sound"),
-        columns.pop("_degradation", []),
-    )
+    streams = ("picture", "sound") if system is None else streams_read(system)
+    recipes = columns.pop("_degradation", [])
     settings = {
         each: (each.of_sound() * ("sound" in streams), each.of_picture() * ("picture" in streams))
         for each in set(recipes)
         if isinstance(each, Degradation)
     }
     spoilt = [settings.get(recipe) for recipe in recipes] if any(map(any, settings.values())) else None
-    sources = (
-        [part.sources(rows) for part in all_parts(system) if hasattr(part, "sources")] if system is not None else []
-    )
+    sources = [] if system is None else [part.sources(rows) for part in all_parts(system) if hasattr(part, "sources")]
     imported = [rows_identity(other) for other in sources if other is not rows]
     return cache.key("rows", rows.index.tolist(), columns, stamps, spoilt, imported)
 

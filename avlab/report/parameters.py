@@ -135,9 +135,8 @@ def read_file(path: Path) -> dict[str, Any]:
             return file
         beside = path.parent / Path(file.replace("\\", "/")).expanduser()
         place = cache.key("location", token, file)
-        return (
-            cache.lookup([place]).get(place) if token and not beside.exists() and cache.lookup([place]) else str(beside)
-        )
+        remembered = cache.lookup([place]) if token and not beside.exists() else {}
+        return remembered.get(place, str(beside))
 
     grid = {
         name: [located(name, item) for item in items] if isinstance(items, list) else [items]

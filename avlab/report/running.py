@@ -13,7 +13,7 @@ import papermill
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
-from avlab.parallel import FOLDERS
+from avlab.parallel import shared_folders
 
 COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
 # Folders that start at the root, a drive or the home folder, but not a web address, a fraction or a phoneme, /a/.
@@ -22,7 +22,7 @@ ANY_FOLDER = re.compile(r"""(?<![\w./:<…)\]-])(?:~|[A-Za-z]:)?(?:[/\\][^/\\\s'
 
 def execute(notebook: Path, parameters: dict[str, Any], *, jobs: int) -> tuple[Any, str]:
     """The executed notebook, as far as it got, and what went wrong ("" if nothing did)."""
-    settings = {name: str(Path(os.environ[name]).resolve()) for name in FOLDERS if os.environ.get(name)}
+    settings = shared_folders()
     settings |= {"AVLAB_JOBS": str(jobs), "AVLAB_EXPORT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=CRITICAL"]
 
