@@ -15,12 +15,16 @@ dependencies:
   - joblib>=1.4
   - jupyterlab>=4.2
   - latex2mathml>=3.77
+  - lazy-loader>=0.4
   - librosa>=0.11
   - matplotlib-base>=3.11
   - mistune>=3.1
   - natsort>=8.4
+  - nbconvert>=7.16
   - nbformat>=5.10
   - numpy>=2
+  - onnx>=1.17
+  - onnxruntime>=1.20
   - pandas>=3
   - papermill>=2.6
   - pillow>=11

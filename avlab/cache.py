@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "av", "soxr", "librosa", "hmmlearn", "pywavelets", "pillow", "pandas")
-MOST_BYTES = 8 * 2**30  # past this, the older half of the entries goes
+MAX_BYTES = 8 * 2**30  # past this, the older half of the entries goes
 BATCH = 500  # SQLite limits the number of values in one statement
 SIZES = ("page_count", "freelist_count", "page_size")
 SET_UP = """
@@ -45,10 +45,10 @@ def key(*parts: Any) -> str:
 
 
 @cache
-def code_version(*floors: str) -> str:
+def code_version(*layers: str) -> str:
     """A digest of the source in these folders of the package, and of the versions of the numerical libraries."""
     package = Path(__file__).parent
-    files = [package / "frames.py", *sorted(file for floor in floors for file in (package / floor).rglob("*.py"))]
+    files = [package / "frames.py", *sorted(file for layer in layers for file in (package / layer).rglob("*.py"))]
     return hashlib.blake2b(b"".join(map(Path.read_bytes, files)) + _libraries(), digest_size=16).hexdigest()
 
 
@@ -92,7 +92,7 @@ def store(values: dict[str, Any]) -> None:
         entries = ((name, _checksum(name, blob), blob) for name, blob in blobs.items())
         database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", entries)
         pages, free, size = (database.execute(f"PRAGMA {name}").fetchone()[0] for name in SIZES)
-        if (pages - free) * size > MOST_BYTES:
+        if (pages - free) * size > MAX_BYTES:
             database.execute("DELETE FROM entries WHERE rowid < (SELECT (min(rowid) + max(rowid)) / 2 FROM entries)")
 
     _transaction(write)

@@ -15,7 +15,7 @@ from PIL import Image
 from spafe.features.rplp import plp as spafe_plp
 from spafe.utils.preprocessing import SlidingWindow
 
-from avlab.corpus.demo import script, voice
+from avlab.datasets.demo import script, voice
 from avlab.dsp.images import dct, dwt, zigzag
 from avlab.dsp.mfcc import FRAME_MS, HOP_MS, mfcc
 from avlab.dsp.plp import plp

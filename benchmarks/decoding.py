@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 
 from avlab.corpus.manifest import load_corpus
-from avlab.corpus.media import read_frames, read_sound
+from avlab.io.media import read_frames, read_sound
 from benchmarks.timing import Row, best_time, race
 
 DATA = Path(os.environ.get("AVLAB_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from avlab.corpus.manifest import load_corpus
 from avlab.dsp.trajectories import stretch
-from avlab.experiment.verification import equal_error_rate
+from avlab.evaluation.detection import equal_error_rate
 from avlab.features.voice import MFCC
 from avlab.models.artmap import ARTMAPClassifier
 from avlab.models.mlp import MLP

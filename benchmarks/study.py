@@ -11,7 +11,7 @@ from PIL import Image
 
 import avlab
 from avlab.corpus.clip import Clip, clips
-from avlab.corpus.demo import write_demo_manifest
+from avlab.datasets.demo import write_demo_manifest
 from avlab.parallel import map_all
 from benchmarks.processes import ONE_THREAD, SCRATCH, python
 from benchmarks.timing import Row

@@ -16,10 +16,10 @@ import av
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from avlab.corpus.media import read_frames
-from avlab.corpus.tracking import crop, follow, track_lips
 from avlab.dsp.images import dct
+from avlab.io.media import read_frames
 from avlab.lips.mesh import INNER, OUTER
+from avlab.lips.tracking import crop, follow, track_lips
 from benchmarks.timing import Row, best_time, peak_megabytes
 
 ROOT = Path(__file__).parents[1]

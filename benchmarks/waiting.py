@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from avlab.corpus.demo import write_demo_manifest
+from avlab.datasets.demo import write_demo_manifest
 from benchmarks.processes import DATA, python
 from benchmarks.timing import Row
 

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import settings
 
 import avlab
-from avlab.corpus import face_models
-from avlab.corpus.demo import write_demo_manifest
+from avlab.datasets.demo import write_demo_manifest
+from avlab.io import face_models
+from tests.studio import Studio
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -52,3 +53,8 @@ def own_manifest(small_manifest, tmp_path):
     shutil.copytree(small_manifest.parent / "demo_corpus", folder / "clips")
     (folder / "corpus.csv").write_bytes(small_manifest.read_bytes().replace(b"demo_corpus/", b"clips/"))
     return folder / "corpus.csv"
+
+
+@pytest.fixture
+def studio(tmp_path):
+    return Studio(tmp_path)

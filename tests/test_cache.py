@@ -86,7 +86,7 @@ def test_clearing_deletes_nothing_else(tmp_path):
 
 
 def test_a_full_cache_drops_its_oldest_entries(monkeypatch):
-    monkeypatch.setattr(cache, "MOST_BYTES", 1e6)
+    monkeypatch.setattr(cache, "MAX_BYTES", 1e6)
     for number in range(40):
         cache.store({f"entry {number}": bytes(100_000)})
     assert list(cache.lookup(["entry 0", "entry 39"])) == ["entry 39"]

@@ -12,8 +12,8 @@ from papermill.cli import papermill as papermill_command
 
 from avlab import cache
 from avlab.cli import main
+from avlab.notebook.parameters import defaults
 from avlab.report import running
-from avlab.report.parameters import defaults
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -37,7 +37,7 @@ def test_a_wheel_makes_a_report_outside_the_checkout(small_manifest, tmp_path):
     install = ["pip", "install", "-q", "--no-deps", "--no-index", "--target", tmp_path / "site", wheel]
     subprocess.run([sys.executable, "-m", *install], check=True)
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}, "check": True}
-    code = "from avlab.report.parameters import notebook_folder as f; print(f(), len(list(f().glob('*.ipynb'))))"
+    code = "from avlab.notebook.parameters import notebook_folder as f; print(f(), len(list(f().glob('*.ipynb'))))"
     found = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **outside).stdout
     assert found.strip() == f"{tmp_path / 'site' / 'avlab' / 'notebooks'} 10"
     subprocess.run([sys.executable, "-m", "avlab", "report", "--manifest", small_manifest, "--only", "01"], **outside)

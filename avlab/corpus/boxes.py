@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from avlab import cache
-from avlab.corpus.files import File, stamp
 from avlab.corpus.manifest import BOX, LABELS, contradictions, number_text, read_manifest
 from avlab.corpus.sheet import Sheet, as_text, column_name, read_sheet, replace_file
 from avlab.errors import AvlabError
+from avlab.io.files import File, stamp
 
 RECORDING = ["audio", "visual", "start", "end"]
 

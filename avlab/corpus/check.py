@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from avlab.corpus import media
 from avlab.corpus.clip import clips
-from avlab.corpus.demo import ensure_demo
-from avlab.corpus.files import File, named, short_name, span
 from avlab.corpus.manifest import BOX, analysis_rate, read_manifest, sound_rates
-from avlab.corpus.pictures import FPS
+from avlab.datasets.demo import ensure_demo
 from avlab.errors import AvlabError, MissingStream, UnusableMedia
+from avlab.io import media
+from avlab.io.files import File, named, short_name, span
+from avlab.io.pictures import FPS
 from avlab.parallel import map_all
 
 FEW_TAKES = 3
@@ -62,10 +62,10 @@ def check(manifest: File) -> list[Finding]:
 
 def _missing_models(corpus: pd.DataFrame) -> Iterator[Finding]:
     """Tried once, so that an offline machine does not wait for the network at every row."""
-    from avlab.corpus.face_models import face_networks
+    from avlab.io.face_models import face_networks
 
     faces = corpus["visual"][(corpus["view"] == "face") & corpus["roi_x"].isna()]
-    line = next((line for line, path in faces.items() if path and media.kind(path) != "ready"), 0)
+    line = next((line for line, path in faces.items() if path and media.kind(path) != "precomputed"), 0)
     try:
         if line:
             face_networks()
@@ -97,8 +97,8 @@ def _read_row(row: dict[str, Any], find_faces: bool) -> Seen:
 def _sound(row: dict[str, Any]) -> tuple[float, str]:
     """The sound's length, and a note or ""."""
     path, (start, end) = row["audio"] or row["visual"], span(row["start"], row["end"])
-    if row["audio"] and media.kind(path) == "ready":
-        return _length(media.read_ready(path, start=start, end=end).times), ""
+    if row["audio"] and media.kind(path) == "precomputed":
+        return _length(media.read_precomputed(path, start=start, end=end).times), ""
     sound = media.read_sound(path, start=start, end=end)
     seconds = len(sound.samples) / sound.rate
     if seconds < SHORTEST_SOUND:
@@ -113,14 +113,14 @@ def _sound(row: dict[str, Any]) -> tuple[float, str]:
 
 def _picture(row: dict[str, Any], find_faces: bool) -> tuple[float, str]:
     """The pictures' length (0 for a still), and a note or ""."""
-    from avlab.corpus.tracking import crop_box
+    from avlab.lips.tracking import crop_box
 
     path, (start, end) = row["visual"], span(row["start"], row["end"])
     box = None if np.isnan(row["roi_x"]) else tuple(row[name] for name in BOX)
     if not path:
         raise MissingStream("the row has no picture. Fill in the visual column, or use a voice system.")
-    if media.kind(path) == "ready":
-        return _length(media.read_ready(path, start=start, end=end, period=1 / FPS).times), ""
+    if media.kind(path) == "precomputed":
+        return _length(media.read_precomputed(path, start=start, end=end, period=1 / FPS).times), ""
     try:
         if box or row["view"] == "mouth" or not find_faces:
             times: list[float] = []

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from avlab import cache
-from avlab.corpus import media
-from avlab.corpus.degradation import CLEAN, Degradation, add_noise, spoil_picture
-from avlab.corpus.files import named
+from avlab.corpus.degradation import CLEAN, Degradation, add_noise, degrade_picture
 from avlab.corpus.manifest import complete
-from avlab.corpus.pictures import FPS
-from avlab.corpus.tracking import LipTrack, crop, crop_box, follow, uses_mesh
 from avlab.errors import AvlabError, MissingStream, UnusableMedia
 from avlab.frames import Frames, spread
+from avlab.io import media
+from avlab.io.files import named
+from avlab.io.pictures import FPS
+from avlab.lips.tracking import LipTrack, crop, crop_box, follow, uses_mesh
 
 Span = tuple[float | None, float | None]
 
@@ -45,9 +45,9 @@ class Clip(NamedTuple):
     def sound(self) -> media.Sound:
         """Mono samples at the corpus's analysis rate."""
         path = self.audio or self.visual
-        if self.ready("sound") is not None:
+        if self.precomputed("sound") is not None:
             raise MissingStream(
-                f"{Path(path).name} holds ready features and no waveform. Use an mfcc system, or give a sound file."
+                f"{Path(path).name} holds precomputed features and no waveform. Use an mfcc system or a sound file."
             )
         start, end = self.sound_span
         sound = media.read_sound(path, start=start, end=end, rate=self.rate or None)
@@ -57,20 +57,20 @@ class Clip(NamedTuple):
         random = self._random(path, self.sound_span)
         return sound._replace(samples=add_noise(sound.samples, sound.rate, self.degradation, random))
 
-    def ready(self, stream: str) -> Frames | None:
+    def precomputed(self, stream: str) -> Frames | None:
         """The features in the row's file, if it holds features instead of "sound" or a "picture"."""
         path, (start, end) = (self.audio, self.sound_span) if stream == "sound" else (self.visual, self.span)
-        if not path or media.kind(path) != "ready":
+        if not path or media.kind(path) != "precomputed":
             return None
         still = stream == "picture" and self.degradation.still
-        spoilt = (
+        degraded = (
             self.degradation.snr is not None
             if stream == "sound"
             else replace(self.degradation, still=False).of_picture()
         )
-        if spoilt:
-            raise MissingStream(f"{Path(path).name} holds ready features, which cannot be degraded as a {stream} can.")
-        frames = media.read_ready(path, start=start, end=end, period=0.01 if stream == "sound" else 1 / FPS)
+        if degraded:
+            raise MissingStream(f"{Path(path).name} holds precomputed features, which cannot be degraded.")
+        frames = media.read_precomputed(path, start=start, end=end, period=0.01 if stream == "sound" else 1 / FPS)
         values = frames[[len(frames) // 2] * len(frames)] if still else frames
         return Frames(values, frames.times + self.degradation.delay * (stream == "sound"))
 
@@ -78,8 +78,8 @@ class Clip(NamedTuple):
         """The time and the whole picture of each frame."""
         if not self.visual:
             raise MissingStream("the row has no picture. Fill in the visual column, or use a system for sound alone.")
-        if media.kind(self.visual) == "ready":
-            raise MissingStream(f"{Path(self.visual).name} holds ready features and no picture. Use a dct system.")
+        if media.kind(self.visual) == "precomputed":
+            raise MissingStream(f"{Path(self.visual).name} holds precomputed features and no picture. Use dct.")
         start, end = self.span
         frames = media.read_frames(self.visual, start=start, end=end, colour=colour, only_middle=only_middle)
         if not self.degradation.of_picture():
@@ -88,7 +88,7 @@ class Clip(NamedTuple):
             _, still = next(media.read_frames(self.visual, start=start, end=end, colour=colour, only_middle=True))
             frames = ((time, still) for time, _ in frames)
         random = self._random(self.visual, self.span)
-        return ((time, spoil_picture(image, self.degradation, random)) for time, image in frames)
+        return ((time, degrade_picture(image, self.degradation, random)) for time, image in frames)
 
     def frame_at(self, time: float) -> np.ndarray:
         """The whole colour picture that is on show at a time."""
@@ -107,7 +107,7 @@ class Clip(NamedTuple):
             except UnusableMedia as error:
                 return [named(error, self.visual)]
 
-        name = cache.key("lip track", cache.code_version("corpus", "lips"), self.identity("picture"))
+        name = cache.key("lip track", cache.code_version("io", "lips", "corpus"), self.identity("picture"))
         (track,) = cache.remember([name], attempt)
         if isinstance(track, UnusableMedia):
             raise track
@@ -120,7 +120,7 @@ class Clip(NamedTuple):
         if frames != 1 or media.kind(self.visual) == "still" and self.view == "mouth":
             return self._crops(region, frames)
         # Sweeps ask for the middle picture many times, and finding it costs more than any transform of it.
-        name = cache.key("middle picture", cache.code_version("corpus", "lips"), region, self.identity("picture"))
+        name = cache.key("middle picture", cache.code_version("io", "lips", "corpus"), region, self.identity("picture"))
         return cache.remember([name], lambda _: [self._crops(region, 1)])[0]
 
     def _crops(self, region: str, frames: int | None) -> tuple[np.ndarray, np.ndarray]:

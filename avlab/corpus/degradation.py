@@ -1,4 +1,4 @@
-"""Spoil sound and pictures in a stated, repeatable way. Rows carry the recipe, and only the media reader follows it."""
+"""Degrade sound and pictures in a stated, repeatable way. Rows carry the recipe, and ``Clip`` follows it."""
 
 import math
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from avlab.corpus import media
 from avlab.errors import AvlabError, UnusableMedia
+from avlab.io import media
 from avlab.lips.normalise import opencv
 
 GRAIN_SHIFTS = 2**20
@@ -20,7 +20,7 @@ MADE_NOISES = ("white", "coloured", "babble")
 
 @dataclass(frozen=True)
 class Degradation:
-    """How to spoil a recording.
+    """How to degrade a recording.
 
     snr: signal-to-noise ratio in dB over the whole clip, or None for no noise.
     noise: "white", "coloured" (a random smooth spectrum for each clip), "babble" (synthetic talkers) or a sound file.
@@ -29,7 +29,7 @@ class Degradation:
     light: a factor on brightness; 1 leaves it.
     grain: the standard deviation of pixel noise, in grey levels out of 255.
     still: freeze the video on its middle frame, as when a photograph is held to the camera.
-    clean_track: find the lips in the unspoilt picture, which saves time for training copies.
+    clean_track: find the lips in the clean picture, which saves time for training copies.
     """
 
     snr: float | None = None
@@ -77,7 +77,7 @@ def degrade(rows: pd.DataFrame, **settings: Any) -> pd.DataFrame:
     return rows.assign(_degradation=[after[old] for old in before])
 
 
-def spoilt_copies(
+def augmented_copies(
     rows: pd.DataFrame, speakers: np.ndarray, copies: Sequence[dict[str, Any]], most: int | None = None
 ) -> tuple[np.ndarray, list[pd.DataFrame]]:
     """The positions of at ``most`` so many training rows of each speaker, and a copy of them for each of the settings.
@@ -119,7 +119,7 @@ def _noise(degradation: Degradation, length: int, rate: int, random: np.random.G
 def _long_noise(kind: str, rate: int, version: Any) -> np.ndarray:
     """A long stretch of noise, of which each clip gets its own part."""
     if kind == "babble":
-        from avlab.corpus.demo import babble
+        from avlab.datasets.demo import babble
 
         return babble(20 * rate, rate, np.random.default_rng(int(version)))  # training copies hear another mix
     try:
@@ -128,7 +128,7 @@ def _long_noise(kind: str, rate: int, version: Any) -> np.ndarray:
         raise AvlabError(f"The noise cannot be used: {error}") from None
 
 
-def spoil_picture(image: np.ndarray, degradation: Degradation, random: np.random.Generator) -> np.ndarray:
+def degrade_picture(image: np.ndarray, degradation: Degradation, random: np.random.Generator) -> np.ndarray:
     """Blur, dim and add grain to an 8-bit picture, in the order of lens, light and sensor."""
     if degradation.blur:  # several times faster than GaussianBlur, which works in fixed point on 8 bits
         cv2, width = opencv(), degradation.blur * len(image)

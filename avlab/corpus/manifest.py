@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from avlab import cache
-from avlab.corpus.demo import ensure_demo
-from avlab.corpus.files import File, kind, stamp
 from avlab.corpus.sheet import Sheet, as_text, column_name, read_sheet, replace_file
-from avlab.corpus.sound import sound_rate
+from avlab.datasets.demo import ensure_demo
 from avlab.errors import AvlabError, BadRows, UnusableMedia
+from avlab.io.files import File, kind, stamp
+from avlab.io.sound import sound_rate
 from avlab.parallel import map_all
 
 BOX = ["roi_x", "roi_y", "roi_w", "roi_h"]
@@ -94,7 +94,7 @@ def sound_rates(corpus: pd.DataFrame) -> list[int]:
     """The sampling rate of each row's sound, and 0 where it has no waveform that can be read."""
     sources = sound_files(corpus).tolist()
     files = [path for path in dict.fromkeys(sources) if path and kind(path) in ("sound", "video")]
-    version, stamps = cache.code_version("corpus"), [stamp(path) for path in files]
+    version, stamps = cache.code_version("io", "corpus"), [stamp(path) for path in files]
 
     def each_file(_: list[int]) -> list[list[int]]:
         keys = [cache.key("rate", version, *file) for file in zip(files, stamps, strict=True)]

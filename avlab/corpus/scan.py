@@ -11,20 +11,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from avlab.corpus.files import KINDS, File, frame_files, kind
 from avlab.corpus.manifest import COLUMNS, DERIVED, LABELS, NUMBERS, PATHS, sound_files
-from avlab.corpus.pauses import speech_spans
+from avlab.datasets.layouts import PRESETS
 from avlab.errors import AvlabError, BadRows, UnusableMedia
+from avlab.io.files import KINDS, File, frame_files, kind
+from avlab.io.pauses import speech_spans
 from avlab.parallel import map_all
-
-PRESETS = {
-    "arabic-commands": ["**/{text}/{speaker}_NO_{take}.wav"],
-    "avletters": ["**/{text}{take:d}_{speaker}-lips.mat", "**/Clean/{text}{take:d}_{speaker}.mfcc"],
-    "crema-d": ["**/{speaker}_{text}_{take}_XX.flv"],
-    "grid": ["**/{speaker}/{text}.mpg"],
-    "lombard-grid": ["**/front/{speaker}_{style}_*_WRONG_{text}.mov", "**/front/{speaker}_{style}_{text}.mov"],
-    "vidtimit": ["**/{speaker}/audio/{text}.wav", r"**/{speaker}/video/{text:s[aix]\d+}"],
-}
 
 
 class Scan(NamedTuple):
@@ -122,7 +114,7 @@ def _entries(folder: Path, patterns: list[re.Pattern[str]]) -> Iterator[tuple[st
 
 def _pair(folder: Path, entries: dict[str, dict[str, str] | None]) -> Iterator[dict[str, str]]:
     def column(name: str) -> str:
-        return "audio" if kind(folder / name) in ("sound", "ready") else "visual"
+        return "audio" if kind(folder / name) in ("sound", "precomputed") else "visual"
 
     def stem(name: str) -> str:
         head, _, suffix = name.rpartition(".")
@@ -130,7 +122,7 @@ def _pair(folder: Path, entries: dict[str, dict[str, str] | None]) -> Iterator[d
 
     # Of one recording saved in two formats, only one is used: the other would be its twin across a split.
     chosen: dict[tuple[str, str], str] = {}
-    for name in sorted(entries, key=lambda name: (entries[name] is None, kind(name) in ("ready", "still"))):
+    for name in sorted(entries, key=lambda name: (entries[name] is None, kind(name) in ("precomputed", "still"))):
         if entries[name] or stem(name) != name:
             chosen.setdefault((stem(name), column(name)), name)
     labelled = {stem(name): labels for name, labels in entries.items() if labels}

@@ -18,20 +18,20 @@ NAMES = "half, first:N, take, session, text or column:NAME"
 class Split:
     """A scikit-learn splitter for a named protocol: half, first:N, take, session, text or column:NAME.
 
-    ``most_takes`` keeps only the first so many training takes of each text, and leaves the test rows as they are.
+    ``max_takes`` keeps only the first so many training takes of each text, and leaves the test rows as they are.
 
     >>> rows = pd.DataFrame({"speaker": "A", "take": [10, 2, 1]})
     >>> [(train.tolist(), test.tolist()) for train, test in Split("half").split(rows)]
     [([1, 2], [0])]
     """
 
-    def __init__(self, name: str, *, most_takes: int | None = None) -> None:
+    def __init__(self, name: str, *, max_takes: int | None = None) -> None:
         kind, _, argument = name.partition(":")
         counted = kind == "first" and argument.isdecimal() and int(argument) > 0
         if not (counted or (kind == "column" and argument) or name in ("half", "take", "session", "text")):
             raise AvlabError(f"There is no split {name!r}. Use {NAMES}.")
         self.name = name
-        self.most_takes = most_takes
+        self.max_takes = max_takes
 
     def __repr__(self) -> str:
         return f"Split({self.name!r})"
@@ -57,8 +57,8 @@ class Split:
                     f"few {kind if kind in ('session', 'text') else 'take'}s of each speaker. "
                     "Add some, or change it."
                 )
-            if self.most_takes:
-                train[train] = take_order(rows[train])[0] < self.most_takes
+            if self.max_takes:
+                train[train] = take_order(rows[train])[0] < self.max_takes
             yield np.flatnonzero(train), np.flatnonzero(test)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:

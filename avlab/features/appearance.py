@@ -12,7 +12,7 @@ from avlab.frames import Frames
 
 
 class DCT(Feature):
-    """The first zigzag DCT coefficients of each picture, after ``drop``; or a row's ready visual features as they are.
+    """The first zigzag DCT coefficients of each picture, after ``drop``; or a row's precomputed features.
 
     ``region`` is "mouth" or "face". ``frames`` is how many evenly spread pictures to read: None for all, or 1 for the
     middle one. ``moving`` refuses stills, for systems that need motion.
@@ -36,7 +36,7 @@ class DCT(Feature):
         self.moving = moving
 
     def extract(self, clip: Clip) -> Frames:
-        if (values := clip.ready("picture")) is None:
+        if (values := clip.precomputed("picture")) is None:
             times, images = clip.pictures(self.region, frames=self.frames)
             values = Frames(dct(images, self.coefficients, drop=self.drop), times)
         if self.moving:

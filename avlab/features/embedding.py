@@ -27,7 +27,7 @@ class Embedding(Feature):
         return rows.assign(audio=files, visual=files, start=np.nan, end=np.nan)
 
     def extract(self, clip: Clip) -> np.ndarray:
-        if clip.degradation.of_picture() or (vectors := clip.ready("sound")) is None:
+        if clip.degradation.of_picture() or (vectors := clip.precomputed("sound")) is None:
             raise MissingStream(f"the {self.column} column names no .npy file that fits this recording.")
         mean = np.asarray(vectors).mean(axis=0)
         return mean / (np.linalg.norm(mean) or 1)

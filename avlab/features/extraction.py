@@ -61,12 +61,12 @@ class Feature(Stateless):
     def usable(self, X: pd.DataFrame, *, optional: bool = False) -> np.ndarray:
         """Which rows have this feature. Raises for the others, unless they are excused.
 
-        A row is excused by ``keep_going``, by being spoilt on purpose, or by merely lacking an ``optional`` stream.
+        A row is excused by ``keep_going``, by being degraded on purpose, or by merely lacking an ``optional`` stream.
         """
         rows = clips(self.sources(X))
         values = [value if isinstance(value, UnusableMedia) else value.shape[-1] for value in self._outcomes(rows)]
         if len(widths := Counter(value for value in values if isinstance(value, int))) > 1:
-            usual = widths.most_common(1)[0][0]
+            usual = widths.max_common(1)[0][0]
             odd = (row for row, value in enumerate(values) if isinstance(value, int) and value != usual)
             cause = f"values a frame, and most rows have {usual}. Compute all rows' features alike."
             raise BadRows([f"{where(X, X.index[row])}: it has {values[row]} {cause}" for row in odd])
@@ -74,14 +74,16 @@ class Feature(Stateless):
         absent = np.array([isinstance(value, MissingStream) for value in values], dtype=bool)
         if not optional and absent.all():
             _refuse(X, values, absent)
-        spoilt = np.array([bool(clip.degradation.of_picture()) for clip in rows], dtype=bool)
+        degraded = np.array([bool(clip.degradation.of_picture()) for clip in rows], dtype=bool)
         if "_keep_going" not in X:
-            _refuse(X, values, failed & ~spoilt & ~(absent & optional))
+            _refuse(X, values, failed & ~degraded & ~(absent & optional))
         return ~failed
 
     def _outcomes(self, rows: list[Clip]) -> Iterator[Any]:
         """Each clip's feature, or the error that stands in its place. A session keeps the first few in memory."""
-        recipe = cache.key("recipe", cache.code_version("dsp", "lips", "corpus", "features"), fingerprint(self))
+        recipe = cache.key(
+            "recipe", cache.code_version("dsp", "io", "lips", "datasets", "corpus", "features"), fingerprint(self)
+        )
         for first in range(0, len(rows), BLOCK):
             with cache.session() as session:
                 held, block = session.setdefault(recipe, {}), rows[first : first + BLOCK]

@@ -118,7 +118,7 @@ class EachFrame(TransformerMixin, BaseEstimator):
 def _vectors(X: np.ndarray, reduce: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     streams = [[reduce(np.asarray(frames)) for frames in stream] for stream in frame_table(X).T]
     if any(len({len(vector) for vector in stream}) > 1 for stream in streams):
-        raise AvlabError("The rows have different numbers of coefficients. Do not mix ready features of several kinds.")
+        raise AvlabError("The rows have different numbers of coefficients. Compute all rows' features alike.")
     return np.hstack([np.stack(stream) for stream in streams])
 
 

@@ -16,7 +16,7 @@ from avlab.frames import Frames
 
 
 class MFCC(Feature):
-    """Mel cepstra c1 to c``coefficients`` of each frame, or a row's ready audio features as they are.
+    """Mel cepstra c1 to c``coefficients`` of each frame, or a row's precomputed audio features as they are.
 
     ``trim`` first cuts the silence from both ends. See :func:`avlab.mfcc` for the other settings.
     """
@@ -43,8 +43,8 @@ class MFCC(Feature):
         self.trim = trim
 
     def extract(self, clip: Clip) -> Frames:
-        ready = clip.ready("sound")
-        return analyse(clip, mfcc, **_parameters(self)) if ready is None else ready
+        precomputed = clip.precomputed("sound")
+        return analyse(clip, mfcc, **_parameters(self)) if precomputed is None else precomputed
 
 
 class PLP(Feature):

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 
 from avlab.errors import NotTestable
 
-MOST_TRIALS = 50_000  # of each kind; a few weights need no more
+MAX_TRIALS = 50_000  # of each kind; a few weights need no more
 LEAST_WEIGHT = 1e-3  # above zero, so that a weak stream's scores keep their order
 
 
@@ -35,7 +35,7 @@ def logistic_weights(genuine: np.ndarray, impostor: np.ndarray, *, pull: float =
     """
     from scipy.optimize import minimize
 
-    genuine, impostor = at_most(genuine, MOST_TRIALS), at_most(impostor, MOST_TRIALS)
+    genuine, impostor = at_most(genuine, MAX_TRIALS), at_most(impostor, MAX_TRIALS)
     counts = np.array([len(genuine), len(impostor)])
     inputs, share = np.vstack([genuine, impostor]), np.repeat(0.5 / counts, counts)
     doubt = 1 / (counts.min() + 2)

@@ -5,11 +5,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from avlab.fusion.calibration import MOST_TRIALS, at_most, logistic_weights, trials
+from avlab.fusion.calibration import MAX_TRIALS, at_most, logistic_weights, trials
 from avlab.fusion.rules import Rule
 
 DOUBT = 0.002  # no trial is taken as surer than this, so a flawless stream cannot silence the others
-FALLS = (0.15, 4)  # never 0: a stream that survived the spoilt rows may still fail on worse ones
+FALLS = (0.15, 4)  # never 0: a stream that survived the degraded rows may still fail on worse ones
 PULL = 0.01  # towards equal weights, and towards a trust that falls with quality
 
 
@@ -19,7 +19,7 @@ class QualityRule(Rule):
     ``quality`` is rows × streams × measures: higher is better, and NaN is unknown. A measure's shortfall is how many
     standard deviations it lies below ``good_``, which is half a deviation above its held-out mean. Trust is
     exp(-Σ ``falls_`` × shortfall²): 1 for a good recording, and still falling beyond the worst that the rule has seen.
-    The held-out rows should include spoilt ones, which set the scale.
+    The held-out rows should include degraded ones, which set the scale.
     """
 
     def fit(self, scores: ArrayLike, truth: ArrayLike, quality: ArrayLike | None = None) -> Self:
@@ -64,7 +64,7 @@ def _fit_trust(ratios: np.ndarray, shortfalls: np.ndarray, truth: ArrayLike) -> 
     start = np.r_[1.0, 0.0, np.full(shortfalls.shape[1], 0.25)]
     rows = np.broadcast_to(np.arange(len(ratios))[:, None], ratios.shape)
     sides = [
-        at_most(side[np.isfinite(side[:, 0])], MOST_TRIALS // 5) for side in trials(np.dstack([ratios, rows]), truth)
+        at_most(side[np.isfinite(side[:, 0])], MAX_TRIALS // 5) for side in trials(np.dstack([ratios, rows]), truth)
     ]
     counts = np.array([len(side) for side in sides])
     if not counts.all():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from avlab.corpus.clip import clips
-from avlab.corpus.degradation import spoilt_copies
+from avlab.corpus.degradation import augmented_copies
 from avlab.corpus.splits import inner_folds
 from avlab.errors import AvlabError, BadRows, NotTestable
 from avlab.fusion.rules import RULES
@@ -15,8 +15,8 @@ from avlab.models.classifier import SpeakerClassifier
 from avlab.models.enrolment import Enrolment, score_all, seeded
 from avlab.models.scoring import usable
 
-MOST_MEASURES = 4
-MOST_SPOILT = 10  # rows of each speaker and fold in each spoilt copy: the rule has few weights to learn
+MAX_MEASURES = 4
+MAX_AUGMENTED = 10  # rows of each speaker and fold in each augmented copy: the rule has few weights to learn
 
 
 class Fusion(SpeakerClassifier):
@@ -27,7 +27,7 @@ class Fusion(SpeakerClassifier):
     refused by ``evaluate``, unless the fusion is ``adaptive``: meant to use whatever there is.
 
     ``quality`` maps a stream's name to a feature that measures how good that stream is in each row, for a rule that
-    can use it. ``copies`` are settings of ``Degradation``: the rule also sees held-out rows spoilt in these ways.
+    can use it. ``copies`` are settings of ``Degradation``: the rule also sees held-out rows degraded in these ways.
     """
 
     def __init__(
@@ -58,7 +58,7 @@ class Fusion(SpeakerClassifier):
         self.enrolments_ = [Enrolment(system, X, labels, optional=True) for system in systems]
         jobs, held_out, truths = [], [], []
         for train, test in inner_folds(X, labels):
-            some, copies = spoilt_copies(X.iloc[test], labels[test], self.copies, MOST_SPOILT)
+            some, copies = augmented_copies(X.iloc[test], labels[test], self.copies, MAX_AUGMENTED)
             held_out.append(pd.concat([X.iloc[test], *copies]))
             truths += [truth[test], *[truth[test[some]]] * len(copies)]
             jobs += [(Enrolment(each, X.iloc[train], labels[train], optional=True), held_out[-1:]) for each in systems]
@@ -86,23 +86,23 @@ class Fusion(SpeakerClassifier):
         return self.rule_.combine(scores, self._quality(X, scores))
 
     def _quality(self, X: pd.DataFrame, scores: np.ndarray) -> np.ndarray:
-        quality = np.full((*scores.shape[:2], MOST_MEASURES), np.nan)
+        quality = np.full((*scores.shape[:2], MAX_MEASURES), np.nan)
         for index, (name, _) in enumerate(self.streams):
             rows, measure = np.flatnonzero(~np.isnan(scores[:, index]).all(axis=1)), (self.quality or {}).get(name)
             if measure is None or not len(rows):
                 continue
             try:
                 values = measure.transform(X.iloc[rows])
-            except (BadRows, NotTestable):  # ready features, for one, can be scored but not measured
+            except (BadRows, NotTestable):  # precomputed features, for one, can be scored but not measured
                 rows = rows[usable(measure, X.iloc[rows], optional=True)]
                 values = measure.transform(X.iloc[rows]) if len(rows) else np.empty((0, 0))
-            if values.dtype == object or values.shape[1] > MOST_MEASURES:
-                raise AvlabError(f"The quality of {name} must be 1 to {MOST_MEASURES} numbers for each row.")
+            if values.dtype == object or values.shape[1] > MAX_MEASURES:
+                raise AvlabError(f"The quality of {name} must be 1 to {MAX_MEASURES} numbers for each row.")
             quality[rows, index, : values.shape[1]] = values
         return quality
 
     def usable(self, X: pd.DataFrame, *, optional: bool = False) -> np.ndarray:
-        """One stream is enough for a row. A row that was spoilt on purpose may have none."""
+        """One stream is enough for a row. A row that was degraded on purpose may have none."""
         some = np.any([usable(system, X, optional=True) for _, system in self.streams], axis=0)
         lacking = ~some & np.array([not clip.degradation.of_picture() for clip in clips(X)], dtype=bool)
         if lacking.any() and not optional and ("_keep_going" not in X or lacking.all()):

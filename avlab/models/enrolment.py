@@ -10,14 +10,14 @@ import pandas as pd
 from sklearn.base import clone
 
 from avlab import cache
-from avlab.corpus import media
 from avlab.corpus.degradation import Degradation
 from avlab.errors import AvlabError, BadRows, NotTestable
 from avlab.fingerprint import fingerprint
+from avlab.io import media
 from avlab.models.scoring import all_parts, speaker_scores, streams_read, usable
 from avlab.parallel import map_all
 
-FLOORS = ("dsp", "lips", "corpus", "features", "models", "fusion")
+LAYERS = ("dsp", "io", "lips", "datasets", "corpus", "features", "models", "fusion")
 NEEDS_VECTORS = (
     "A step that takes one vector for each utterance was given frames. Put Stretch(), MiddleFrame() or Statistics() "
     "before it, or wrap it in EachFrame or FrameVote."
@@ -72,7 +72,7 @@ class Enrolment:
         # A generator that nobody seeded gives other numbers each time, and the cache must not freeze one draw.
         settings = [part.get_params(deep=False) for part in all_parts(self.system)]
         unseeded = any(setting.get("random_state", 0) is None for setting in settings) and time.time_ns()
-        recipe = cache.code_version(*FLOORS), fingerprint(self.system), self.optional, unseeded
+        recipe = cache.code_version(*LAYERS), fingerprint(self.system), self.optional, unseeded
         return cache.key(
             "enrolment",
             recipe,
@@ -111,10 +111,10 @@ def rows_identity(rows: pd.DataFrame, system: Any = None) -> str:
         for each in set(recipes)
         if isinstance(each, Degradation)
     }
-    spoilt = [settings.get(recipe) for recipe in recipes] if any(map(any, settings.values())) else None
+    degraded = [settings.get(recipe) for recipe in recipes] if any(map(any, settings.values())) else None
     sources = [] if system is None else [part.sources(rows) for part in all_parts(system) if hasattr(part, "sources")]
     imported = [rows_identity(other) for other in sources if other is not rows]
-    return cache.key("rows", rows.index.tolist(), columns, stamps, spoilt, imported)
+    return cache.key("rows", rows.index.tolist(), columns, stamps, degraded, imported)
 
 
 def seeded(system: Any, seed: int | None) -> Any:

@@ -31,7 +31,7 @@ def powers(frames: np.ndarray) -> np.ndarray:
     return np.vstack([np.ones(len(frames), frames.dtype), frames.T, frames.T**2])
 
 
-class Background(BaseEstimator):
+class UniversalBackgroundModel(BaseEstimator):
     """A diagonal mixture, fitted to a sample of the standardised frames by expectation-maximisation in float32.
 
     With under 20 frames for each of the ``components``, fewer are used. ``relevance`` is the number of frames
@@ -90,7 +90,7 @@ def _moments(terms: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return posteriors @ columns.T
 
 
-class Supervector(TransformerMixin, Background):
+class Supervector(TransformerMixin, UniversalBackgroundModel):
     """One vector for each utterance of frames: how far MAP adaptation moves each mean of the background model.
 
     The shifts are scaled so that squared distance bounds twice the divergence between two adapted mixtures.
@@ -109,7 +109,7 @@ class Supervector(TransformerMixin, Background):
         return vectors
 
 
-class GMMUBM(SpeakerClassifier, Background):
+class GMMUBM(SpeakerClassifier, UniversalBackgroundModel):
     """A mixture for each speaker, made by MAP adaptation of the background model's means."""
 
     def fit(self, X: np.ndarray, y: ArrayLike) -> Self:

@@ -12,7 +12,7 @@ from avlab.models.classifier import SpeakerClassifier, check_counts, utterances
 from avlab.models.gmm import density_terms, powers
 
 PRIOR_FRAMES = 8.0  # each state's starting Gaussian counts as this many frames, so that few takes cannot collapse it
-MOST_CLIPS = 100  # for one model
+MAX_CLIPS = 100  # for one model
 
 
 class HMM(SpeakerClassifier):
@@ -29,7 +29,7 @@ class HMM(SpeakerClassifier):
         check_counts(states=self.states, iterations=self.iterations)
         check_consistent_length(X, y)
         clips, labels = utterances(X), self._enrol(y)
-        sample = [clips[row] for row in spread(len(clips), MOST_CLIPS)]
+        sample = [clips[row] for row in spread(len(clips), MAX_CLIPS)]
         frames = np.concatenate(sample, dtype=float)
         self.centre_, self.scale_ = frames.mean(axis=0), np.where(np.ptp(frames, axis=0) > 0, frames.std(axis=0), 1)
         slices = np.concatenate([np.arange(len(clip)) * self.states // len(clip) for clip in sample])
@@ -39,7 +39,7 @@ class HMM(SpeakerClassifier):
         self.models_ = []
         for label in range(len(self.classes_)):
             rows = np.flatnonzero(labels == label)
-            own = [clips[row] for row in rows[spread(len(rows), MOST_CLIPS)]]
+            own = [clips[row] for row in rows[spread(len(rows), MAX_CLIPS)]]
             self.models_.append(self._train(own, self.background_.means_, _variances(self.background_)))
         return self
 

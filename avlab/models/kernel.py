@@ -17,21 +17,21 @@ class CosineRidge(SpeakerClassifier):
 
     c is the cosine between two standardised rows, so one ``ridge`` suits any feature. The square favours close
     matches, such as the same word in the same noise, and leaves a row that resembles nothing with scores near 0. Past
-    ``most_rows`` training rows, half that many are drawn as centres, so that memory stays bounded.
+    ``max_samples`` training rows, half that many are drawn as centres, so that memory stays bounded.
 
     >>> CosineRidge().fit([[0, 0], [0, 1], [3, 3]], ["a", "a", "b"]).predict([[3, 2]]).tolist()
     ['b']
     """
 
-    def __init__(self, ridge: float = 0.03, *, square: float = 0.9, most_rows: int = 6000) -> None:
+    def __init__(self, ridge: float = 0.03, *, square: float = 0.9, max_samples: int = 6000) -> None:
         self.ridge = ridge
         self.square = square
-        self.most_rows = most_rows
+        self.max_samples = max_samples
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         from scipy.linalg import cho_factor, cho_solve
 
-        check_counts(most_rows=self.most_rows)
+        check_counts(max_samples=self.max_samples)
         if not (self.ridge > 0 and 0 <= self.square <= 1):
             raise AvlabError(f"ridge must be above 0 and square from 0 to 1, not {self.ridge} and {self.square}.")
         inputs, names = validate_data(self, X, y, dtype=FLOATS)
@@ -40,12 +40,12 @@ class CosineRidge(SpeakerClassifier):
         self.mean_ = inputs.mean(axis=0, dtype=np.float64).astype(inputs.dtype)
         spread = np.sqrt(sum(((block - self.mean_) ** 2).sum(axis=0) for block in _blocks(inputs)) / len(inputs))
         self.scale_ = np.maximum(spread, 0.01 * spread.mean() or 1)  # a value that hardly varied must not take over
-        if len(inputs) <= self.most_rows:
+        if len(inputs) <= self.max_samples:
             self.centres_ = self._directions(inputs)
             normal, moments = self._kernel(self.centres_), targets
             normal[np.diag_indices_from(normal)] += self.ridge
         else:  # the subset of regressors (Rasmussen and Williams, 2006, section 8.3.1)
-            chosen = np.random.default_rng(0).permutation(len(inputs))[: self.most_rows // 2 + 1]
+            chosen = np.random.default_rng(0).permutation(len(inputs))[: self.max_samples // 2 + 1]
             self.centres_ = self._directions(inputs[chosen])
             normal = self.ridge * (self._kernel(self.centres_) + 1e-3 * np.eye(len(chosen)))
             moments = np.zeros((len(chosen), len(self.classes_)))

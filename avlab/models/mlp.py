@@ -52,11 +52,11 @@ def squared_error(
         first, second = weights[:split].reshape(-1, hidden), weights[split:].reshape(hidden + 1, -1)
         above[:-1] = units = transfer(first.T @ below)
         outputs = output_transfer(second.T @ above)
-        blame = outputs - wanted
-        error = float(np.vdot(blame, blame))
-        blame *= output_slope(outputs)
-        hidden_blame = (second[:-1] @ blame) * slope(units)
-        gradient = 2 * np.concatenate([below @ hidden_blame.T, above @ blame.T], axis=None)
+        delta = outputs - wanted
+        error = float(np.vdot(delta, delta))
+        delta *= output_slope(outputs)
+        hidden_delta = (second[:-1] @ delta) * slope(units)
+        gradient = 2 * np.concatenate([below @ hidden_delta.T, above @ delta.T], axis=None)
         if decay:
             return error + decay * float(weights @ weights), gradient + 2 * decay * weights
         return error, gradient

@@ -67,23 +67,23 @@ class Predictive(SpeakerClassifier):
     """One regressor for each speaker predicts lip motion from sound, and the least error wins.
 
     The regressor sees the first ``components`` principal components of the standardised sound with ``context``
-    frames on either side. Lip coefficients count equally. At most ``most_frames`` frames train a regressor or
+    frames on either side. Lip coefficients count equally. At most ``max_frames`` frames train a regressor or
     score a clip. ``caution`` is that of :func:`explained`; at 0 the score is the plain prediction error.
     """
 
     def __init__(
-        self, regressor: Any, *, context: int = 0, components: int = 12, caution: float = 1.0, most_frames: int = 1000
+        self, regressor: Any, *, context: int = 0, components: int = 12, caution: float = 1.0, max_frames: int = 1000
     ) -> None:
         self.regressor = regressor
         self.context = context
         self.components = components
         self.caution = caution
-        self.most_frames = most_frames
+        self.max_frames = max_frames
 
     def fit(self, X: np.ndarray, y: ArrayLike) -> Self:
         check_counts(components=self.components)
         check_counts(least=0, context=self.context)
-        check_counts(least=3, most_frames=self.most_frames)
+        check_counts(least=3, max_frames=self.max_frames)
         sample = _sample(moving_pairs(X))
         self.widths_ = (sample[0][0].shape[1], sample[0][1].shape[1])
         sound = np.concatenate([with_context(sound, self.context) for sound, _ in sample])
@@ -108,7 +108,7 @@ class Predictive(SpeakerClassifier):
         for name in np.unique(names[list(pairs)]).tolist():
             examples = [self._example(*pairs[row]) for row in np.flatnonzero(names == name).tolist() if row in pairs]
             sound, lips = map(np.concatenate, zip(*examples, strict=True))
-            kept = spread(len(sound), self.most_frames)
+            kept = spread(len(sound), self.max_frames)
             learn = self.regressors_[name].partial_fit if name in known else clone(self.regressor).fit
             self.regressors_[name] = learn(sound[kept], lips[kept])
         return self
@@ -129,7 +129,7 @@ class Predictive(SpeakerClassifier):
         return scores
 
     def _example(self, sound: np.ndarray, lips: np.ndarray) -> Pair:
-        kept = spread(len(lips), self.most_frames)
+        kept = spread(len(lips), self.max_frames)
         return with_context(sound, self.context)[kept] @ self.projection_, motion(lips[kept] / self.lip_scale_)
 
 

@@ -1,4 +1,4 @@
-"""Ways to use a classifier: one for each text, one vote for each frame, or trained also on spoilt copies."""
+"""Ways to use a classifier: one for each text, one vote for each frame, or trained also on augmented copies."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,7 +10,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from avlab.corpus.degradation import spoilt_copies
+from avlab.corpus.degradation import augmented_copies
 from avlab.corpus.splits import FEWEST_ROWS
 from avlab.errors import AvlabError
 from avlab.frames import spread
@@ -76,17 +76,17 @@ def _take(X: Any, rows: np.ndarray) -> Any:
 class FrameVote(SpeakerClassifier):
     """Classify each frame, and give the utterance the mean of its frames' scores. Aligned streams are joined.
 
-    At most ``most_frames`` frames, evenly spread, train the classifier.
+    At most ``max_frames`` frames, evenly spread, train the classifier.
     """
 
-    def __init__(self, estimator: Any, most_frames: int = 10_000) -> None:
+    def __init__(self, estimator: Any, max_frames: int = 10_000) -> None:
         self.estimator = estimator
-        self.most_frames = most_frames
+        self.max_frames = max_frames
 
     def fit(self, X: np.ndarray, y: Any) -> Self:
         clips = utterances(X)
         frames, lengths = np.concatenate(clips), list(map(len, clips))
-        kept = spread(len(frames), self.most_frames)
+        kept = spread(len(frames), self.max_frames)
         self.estimator_ = clone(self.estimator).fit(frames[kept], np.repeat(np.asarray(y), lengths)[kept])
         self.classes_ = self.estimator_.classes_
         return self
@@ -98,26 +98,26 @@ class FrameVote(SpeakerClassifier):
 
 
 class Augmented(SpeakerClassifier):
-    """Train on the rows and on spoilt copies of them, each given as settings of ``Degradation``.
+    """Train on the rows and on augmented copies of them, each given as settings of ``Degradation``.
 
     The copies are made here, after any split, so that no copy of a test row can train. Their seeds are negative, and a
-    test's seed is not, so that the two never share a draw of noise. ``most_rows`` limits each speaker's rows in a copy,
+    test's seed is not, so that the two never share a draw of noise. ``max_samples`` limits each speaker's rows in a copy,
     and the copy as a whole to about 2,000 rows, which bounds the memory that many speakers need.
     """
 
     def __init__(
-        self, estimator: Any, copies: Sequence[dict[str, Any]] = ({"snr": 10},), most_rows: int | None = None
+        self, estimator: Any, copies: Sequence[dict[str, Any]] = ({"snr": 10},), max_samples: int | None = None
     ) -> None:
         self.estimator = estimator
         self.copies = copies
-        self.most_rows = most_rows
+        self.max_samples = max_samples
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         rows, labels = [X], [np.asarray(y)]
-        most = self.most_rows and min(self.most_rows, max(COPY_ROWS // len(set(labels[0])), 5))
-        some, copies = spoilt_copies(X, labels[0], self.copies, most)
+        most = self.max_samples and min(self.max_samples, max(COPY_ROWS // len(set(labels[0])), 5))
+        some, copies = augmented_copies(X, labels[0], self.copies, most)
         for copy in copies:
-            kept = usable(self.estimator, copy, optional=True)  # ready features, for one, cannot be spoilt
+            kept = usable(self.estimator, copy, optional=True)  # precomputed features, for one, cannot be degraded
             rows.append(copy[kept])
             labels.append(labels[0][some[kept]])
         self.estimator_ = clone(self.estimator).fit(pd.concat(rows), np.concatenate(labels))

@@ -9,13 +9,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from avlab.errors import NotTestable
-from avlab.experiment.evaluation import Comparison
-from avlab.experiment.metrics import accuracy_interval
-from avlab.experiment.result import Result
+from avlab.evaluation.comparison import Comparison
+from avlab.evaluation.metrics import accuracy_interval
+from avlab.evaluation.result import Result
 from avlab.plots.style import COLOURS, GREY, axes, legend, looks, plain
 
 RATE = "recognition rate (%)"
-MOST_LABELS = 40
+MAX_LABELS = 40
 
 
 def rates(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
@@ -153,7 +153,7 @@ def _percent(results: Sequence[Result]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _ticks(axis: Any, names: Any) -> None:
-    step = -(-len(names) // MOST_LABELS)
+    step = -(-len(names) // MAX_LABELS)
     labels = [plain(name if len(str(name)) <= 30 else f"{str(name)[:29]}…") for name in list(names)[::step]]
     if axis.axis_name == "x" and len(labels) <= 6:
         labels = [textwrap.fill(label, 12, break_long_words=False) for label in labels]

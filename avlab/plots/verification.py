@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from scipy.special import expit, ndtri
 
 from avlab.errors import NotTestable
-from avlab.experiment.metrics import cmc_curve
-from avlab.experiment.result import Result
-from avlab.experiment.verification import det_curve
+from avlab.evaluation.detection import det_curve
+from avlab.evaluation.metrics import cmc_curve
+from avlab.evaluation.result import Result
 from avlab.plots.style import COLOURS, GREY, axes, legend, looks, plain
 
 DET_TICKS = np.array([0.1, 1, 5, 20, 50])

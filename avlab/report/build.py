@@ -17,18 +17,19 @@ from tqdm import tqdm
 
 from avlab import cache, tables
 from avlab.corpus.check import check
-from avlab.corpus.demo import is_demo
-from avlab.corpus.demo.location import demo_location
+from avlab.corpus.demo import demo_location
 from avlab.corpus.manifest import load_corpus, where
 from avlab.corpus.splits import splitter
+from avlab.datasets.demo import is_demo
 from avlab.errors import AvlabError, BadRows
-from avlab.experiment.protocol import Protocol
+from avlab.evaluation.protocol import Protocol
 from avlab.models.enrolment import rows_identity
+from avlab.notebook import parameters
+from avlab.notebook.lesson import SYNTHETIC
 from avlab.parallel import cores
-from avlab.report import pages, parameters, running
+from avlab.report import pages, running
 from avlab.report.folder import Folder
 from avlab.report.summary import Summary, fingerprint, side_by_side, summarise
-from avlab.teaching.lesson import SYNTHETIC
 
 LIBRARIES = (
     "avlab",
@@ -42,8 +43,8 @@ LIBRARIES = (
     "matplotlib",
     "papermill",
 )
-MOST_RUNS = 200
-MOST_KERNELS = 4  # each holds the libraries, about 400 MB
+MAX_RUNS = 200
+MAX_KERNELS = 4  # each holds the libraries, about 400 MB
 
 
 class Run(NamedTuple):
@@ -67,8 +68,8 @@ def report(out: Path, given: dict[str, Any], *, only: Sequence[str] = (), notebo
     }
     grid = given.get("grid", {})
     combinations = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    if not 0 < len(combinations) <= MOST_RUNS:
-        raise AvlabError(f"The grid has {len(combinations)} combinations. It needs from 1 to {MOST_RUNS}.")
+    if not 0 < len(combinations) <= MAX_RUNS:
+        raise AvlabError(f"The grid has {len(combinations)} combinations. It needs from 1 to {MAX_RUNS}.")
     fixed = {name: value for name, value in given.items() if name != "grid"}
     settings = [parameters.checked(fixed | combination, known) for combination in combinations]
     planned = [f"{path.stem}{suffix}" for path in chosen for suffix in (".html", ".ipynb")]
@@ -93,7 +94,7 @@ def _prepare(values: dict[str, Any]) -> Run:
     if values.get("split"):
         Protocol(corpus, values["split"])  # refuses a split that would test nothing
     name = cache.key(
-        "findings", cache.code_version("corpus", "lips"), rows_identity(corpus), corpus["speaker"].tolist()
+        "findings", cache.code_version("io", "lips", "corpus"), rows_identity(corpus), corpus["speaker"].tolist()
     )
     (findings,) = cache.remember([name], lambda _: [check(corpus.attrs["manifest"])])
     problems = [f"{where(corpus, each.line)}: {each.message}" for each in findings if each.level == "problem"]
@@ -143,7 +144,7 @@ def _execute(folder: Folder, run: Run, notebooks: list[Path]) -> list[pages.Chap
     """Run the notebooks, a few at once, and save each as it ends."""
     files = [run.corpus.attrs["manifest"], *run.corpus["audio"], *run.corpus["visual"], run.values.get("noise", "")]
     private = [*{str(Path(file).parent) for file in files}, sys.prefix, str(Path.home()), str(notebooks[0].parent)]
-    kernels, chapters = min(cores(), MOST_KERNELS, len(notebooks)), {}
+    kernels, chapters = min(cores(), MAX_KERNELS, len(notebooks)), {}
 
     def execute(path: Path) -> tuple[Any, str]:
         own = parameters.defaults(path)

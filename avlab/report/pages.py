@@ -16,7 +16,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from avlab.teaching.page import RECORD
+from avlab.notebook.page import RECORD
 
 
 class Chapter(NamedTuple):

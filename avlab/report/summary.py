@@ -6,10 +6,10 @@ import pandas as pd
 
 from avlab import cache
 from avlab.corpus.manifest import LABELS, NUMBERS
-from avlab.experiment.claims import CLAIMS
-from avlab.experiment.evaluation import condition
-from avlab.experiment.leaks import content_digests
-from avlab.experiment.result import SUMMARY
+from avlab.evaluation.comparison import condition
+from avlab.evaluation.leaks import content_digests
+from avlab.evaluation.result import SUMMARY
+from avlab.notebook.claims import CLAIMS
 from avlab.plots.style import BOTH, GREY, LIPS, VOICE
 from avlab.report.pages import Chapter
 

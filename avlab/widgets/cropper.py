@@ -13,8 +13,8 @@ from matplotlib.widgets import RectangleSelector
 from avlab import plots
 from avlab.corpus.clip import Clip, clips
 from avlab.corpus.manifest import BOX
-from avlab.corpus.tracking import Box, crop_box
 from avlab.errors import AvlabError
+from avlab.lips.tracking import Box, crop_box
 from avlab.widgets.explorer import labelled, message, png
 from avlab.widgets.recordings import Picker
 

@@ -55,12 +55,12 @@ class Picker:
 
 
 def draw_clip(left: Axes, middle: Axes, right: Axes, *, clip: Clip) -> None:
-    """A clip's waveform and spectrogram (or its ready features), and up to six of its mouth pictures."""
+    """A clip's waveform and spectrogram (or its precomputed features), and up to six of its mouth pictures."""
     for ax in (left, middle, right):
         ax.set_axis_off()
     with suppress(MissingStream):
-        if (ready := clip.ready("sound")) is not None:
-            plots.features(ready, "ready audio features", ax=left).set_axis_on()
+        if (precomputed := clip.precomputed("sound")) is not None:
+            plots.features(precomputed, "precomputed audio features", ax=left).set_axis_on()
         else:
             sound = clip.sound()
             plots.waveform(sound, ax=left).set_axis_on()

@@ -58,7 +58,7 @@ def test_missing_face_models_are_reported_once(studio, monkeypatch):
     def offline():
         raise AvlabError("The face models could not be downloaded.")
 
-    monkeypatch.setattr("avlab.corpus.face_models.face_networks", offline)
+    monkeypatch.setattr("avlab.io.face_models.face_networks", offline)
     rows = [f"a,{studio.video(f'{number}.mp4', frames=5 + number).name}" for number in range(3)]
     assert_findings(studio.text("a.csv", "\n".join(["speaker,visual", *rows])), [(2, "problem", "face models")])
 

@@ -30,7 +30,7 @@ def test_a_users_own_snr_column_adds_no_noise(small):
     assert (clips(small.assign(snr="0", noise="white"))[0].sound().samples == samples(small.head(1))[0]).all()
 
 
-def test_pictures_are_spoilt_as_stated(small):
+def test_pictures_are_degraded_as_stated(small):
     def frames(**settings):
         return np.array([image for _, image in clips(avlab.degrade(small, **settings))[0].frames()], dtype=float)
 

@@ -1,13 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.signal import welch
 
 from avlab.corpus.manifest import COLUMNS, complete, load_corpus, where, write_manifest
-from avlab.corpus.media import read_sound
 from avlab.errors import AvlabError, BadRows
+from avlab.io.media import read_sound
 
 CLEAN = "speaker,text,take,audio,start,Room\n007,NA,10,a/1.wav,0.5,x\nأحمد,بَ,2,a/2.wav,,\n"
 

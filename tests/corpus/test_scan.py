@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from avlab.corpus import pauses
 from avlab.corpus.manifest import load_corpus, write_manifest
 from avlab.corpus.scan import scan
 from avlab.errors import AvlabError, BadRows
+from avlab.io import pauses
 
 
 def scanned(studio, names, pattern):

@@ -1,8 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from avlab import AvlabError, NotTestable, Split
 from avlab.corpus.splits import default_split, inner_folds
@@ -21,7 +20,7 @@ def test_each_split_divides_as_the_manual_says():
     table = rows().sample(frac=1, random_state=0)
     assert sides(Split("half"), table, "take") == [([1, 2, 3], [4, 5])]
     assert sides(Split("first:1"), table, "take") == [([1], [2, 3, 4, 5])]
-    assert sides(Split("half", most_takes=2), table, "take") == [([1, 2], [4, 5])]
+    assert sides(Split("half", max_takes=2), table, "take") == [([1, 2], [4, 5])]
     assert [test for _, test in sides(Split("take"), table, "take")] == [[1], [2], [3], [4], [5]]
     assert [test for _, test in sides(Split("text"), rows(texts="abcd"), "text")] == [["a", "d"], ["b"], ["c"]]
     assert sides(Split("session"), rows(sessions=["s9", "s10"]), "session") == [(["s10"], ["s9"]), (["s9"], ["s10"])]

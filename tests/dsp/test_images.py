@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 import pywt
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.fft import dctn
 
 from avlab.dsp.images import dct, dwt, inverse_dct, zigzag

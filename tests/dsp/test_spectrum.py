@@ -2,8 +2,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from avlab.dsp.lpc import lpcc
 from avlab.dsp.mfcc import log_mel, mfcc

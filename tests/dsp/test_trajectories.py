@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.signal import lfilter, savgol_filter
 
 from avlab.dsp.trajectories import deltas, rasta, speech_span, stretch

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 import avlab
 from avlab import cache
-from avlab.corpus import media
+from avlab.io import media
 
 
 def first(feature, rows):

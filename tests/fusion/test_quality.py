@@ -4,10 +4,10 @@ import pytest
 from avlab.fusion.quality import QualityRule
 
 
-def held_out(seed, gaps=(4, 4), rows=1500, spoilt=0.4):
-    """Two streams of 8 speakers. A spoilt stream has a low measure, and scores that are loud but mean nothing."""
+def held_out(seed, gaps=(4, 4), rows=1500, degraded=0.4):
+    """Two streams of 8 speakers. A degraded stream has a low measure, and scores that are loud but mean nothing."""
     random = np.random.default_rng(seed)
-    truth, bad = random.integers(8, size=rows), random.random((rows, 2, 1)) < spoilt
+    truth, bad = random.integers(8, size=rows), random.random((rows, 2, 1)) < degraded
     own = np.array(gaps)[:, None] * np.eye(8)[truth][:, None]
     scores = random.normal(size=(rows, 2, 8)) * np.where(bad, 2, 1) + own * ~bad
     return scores, truth, random.normal(size=bad.shape) + np.where(bad, 0, 20)
@@ -22,7 +22,7 @@ def test_quality_recovers_rows_that_fixed_weights_lose():
 
 
 def test_trust_falls_beyond_the_worst_seen_even_if_nothing_failed():
-    scores, truth, _ = held_out(0, spoilt=0)
+    scores, truth, _ = held_out(0, degraded=0)
     rule = QualityRule().fit(scores, truth, held_out(0)[2])
     trust = rule.trust(np.tile(np.array([30, np.nan, 0, -15, -1e6])[:, None, None], (1, 2, 1)))[:, 0]
     assert trust[0] == trust[1] == 1 > trust[2] > trust[3] > trust[4] > 0
@@ -30,7 +30,7 @@ def test_trust_falls_beyond_the_worst_seen_even_if_nothing_failed():
 
 
 def test_a_flawless_stream_does_not_silence_a_good_one():
-    scores, truth, _ = held_out(0, gaps=(50, 4), spoilt=0)
+    scores, truth, _ = held_out(0, gaps=(50, 4), degraded=0)
     evidence = QualityRule().fit(scores, truth).evidence(scores)
     flawless, good = evidence[np.arange(len(truth)), :, truth].mean(axis=0) - np.median(evidence, axis=(0, 2))
     assert 0.5 < good / flawless < 2
@@ -48,6 +48,6 @@ def test_evidence_adds_up_and_missing_streams_add_nothing():
 
 @pytest.mark.filterwarnings("error")
 def test_with_nothing_held_out_the_streams_count_alike():
-    scores, truth, quality = held_out(0, spoilt=0)
+    scores, truth, quality = held_out(0, degraded=0)
     rule = QualityRule().fit(scores[:0], truth[:0], quality[:0])
     assert (rule.combine(scores * [[1], [1000]], quality).argmax(axis=1) == truth).mean() > 0.99

@@ -3,7 +3,7 @@ import pytest
 from sklearn.base import clone
 
 from avlab.errors import AvlabError
-from avlab.experiment.verification import equal_error_rate
+from avlab.evaluation.detection import equal_error_rate
 from avlab.fusion.rules import RULES, LinearRule, bayes, dempster_shafer, linear, possibility
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from avlab.corpus.demo import true_contours
+from avlab.datasets.demo import true_contours
 from avlab.errors import AvlabError, MissingStream
 from avlab.lips.dynamics import cepstral_features, fit_kinetics, kinetic_features, separate, simulate
 

@@ -28,12 +28,12 @@ def test_equals_scikit_learn_on_the_same_kernel():
 def test_many_rows_keep_few_centres_and_their_accuracy(monkeypatch):
     monkeypatch.setattr("avlab.models.kernel.BLOCK", 64)
     twice = np.repeat(X[:400], 2, axis=0).astype(np.float32)  # copies make the centres' kernel singular
-    model = CosineRidge(most_rows=300).fit(twice, np.repeat(y[:400], 2))
+    model = CosineRidge(max_samples=300).fit(twice, np.repeat(y[:400], 2))
     assert len(model.centres_) == 151
     assert model.score(X[400:], y[400:]) > 0.97
 
 
-@pytest.mark.parametrize("settings", [{"ridge": 0}, {"square": 2}, {"most_rows": 0}])
+@pytest.mark.parametrize("settings", [{"ridge": 0}, {"square": 2}, {"max_samples": 0}])
 def test_bad_settings_are_refused(settings):
     with pytest.raises(AvlabError, match=next(iter(settings))):
         CosineRidge(**settings).fit(X, y)

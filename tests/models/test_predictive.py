@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from avlab.errors import AvlabError, NotTestable
-from avlab.experiment.verification import equal_error_rate
+from avlab.evaluation.detection import equal_error_rate
 from avlab.frames import column
 from avlab.models.artmap import FuzzyARTMAP
 from avlab.models.mlp import MLPRegressor

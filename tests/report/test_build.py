@@ -11,8 +11,8 @@ import pytest
 import avlab
 from avlab import cache
 from avlab.cli import main
-from avlab.experiment.claims import CLAIMS
-from avlab.report.parameters import notebook_folder
+from avlab.notebook.claims import CLAIMS
+from avlab.notebook.parameters import notebook_folder
 
 HOSTILE = {"S01": "<b>x</b>", "S02": "$x^$", "S03": "=1+1", "S04": "محمد", "S05": "007"}
 QUICK = "-p hidden_grid 5,30 -p coefficient_grid 10,100 -p drop_grid 0,3 -p levels 3 -p snrs 0 -p offsets 0.08"

@@ -1,0 +1,1 @@
+"""The demo's generator, downloads of public corpora, and the layouts that ``scan`` knows."""

@@ -1,0 +1,1 @@
+"""Splits, leak checks, scoring, metrics, results and sweeps."""

@@ -1,1 +1,0 @@
-"""Evaluation, metrics, sweeps, named systems and the claims of the two papers."""

@@ -1,0 +1,1 @@
+"""Reading sound, video, stills and precomputed features, and downloading networks."""

@@ -1,0 +1,138 @@
+"""What a media path holds, whether it has changed, and the limits that every reader keeps to."""
+
+import hashlib
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from stat import S_ISDIR
+from typing import TypeAlias
+
+from avlab.cache import once_a_session
+from avlab.errors import UnusableMedia
+
+File: TypeAlias = str | os.PathLike[str]
+
+MAX_PIXELS = 120_000_000  # a 108-megapixel phone photograph fits, and 8K video with room to spare
+MAX_SECONDS = 600.0  # of one utterance; the recording that it is cut from may have any length
+OVERRUN = 0.5  # seconds by which a span may pass the end of its recording
+EARLY = 1e-4  # seconds; keeps a frame that lies exactly on a span's edge on one side, whatever the rounding
+
+SUFFIXES = {
+    "sound": "wav wave flac mp3 ogg oga opus m4a aac wma amr aif aiff aifc au caf sph w64 mka",
+    "video": "mp4 m4v mov avi mpg mpeg flv mkv webm dv mts m2ts ts vob wmv 3gp ogv mxf",
+    "still": "png jpg jpeg bmp pgm ppm pnm tif tiff webp",
+    "mat": "mat",
+    "precomputed": "npy htk mfc mfcc plp fbank",
+}
+KINDS = {suffix: kind for kind, suffixes in SUFFIXES.items() for suffix in suffixes.split()}
+
+
+def kind(path: File) -> str:
+    """``sound``, ``video``, ``still``, ``frames`` (a folder), ``mat`` or ``precomputed``. An unknown suffix is video.
+
+    >>> kind("s1/take.WAV"), kind("A1_Anya.mfcc")
+    ('sound', 'precomputed')
+    """
+    return KINDS.get(os.fspath(path).rpartition(".")[2].lower()) or ("frames" if Path(path).is_dir() else "video")
+
+
+def short_name(path: File) -> str:
+    """The last two parts of a path: enough to find the file, and safe to publish in a report."""
+    path = Path(path)
+    return f"{path.parent.name}/{path.name}".lstrip("/")
+
+
+def named(error: UnusableMedia, path: File) -> UnusableMedia:
+    """The error, with the file's name in front if its message lacks it."""
+    return error if Path(path).name in str(error) else type(error)(f"{short_name(path)}: {error}")
+
+
+def frame_files(folder: File) -> list[Path]:
+    """The pictures in a folder, in natural order. VidTIMIT's have a number and no suffix."""
+    from natsort import natsorted
+
+    names = (entry.name for entry in os.scandir(folder) if entry.is_file() and not entry.name.startswith("."))
+    frames = [name for name in names if name.isdecimal() or KINDS.get(name.rpartition(".")[2].lower()) == "still"]
+    return [Path(folder, name) for name in natsorted(frames)]
+
+
+@once_a_session
+def stamp(path: File) -> tuple:
+    """A cheap identity that changes whenever the file, or any frame in the folder, does."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - a Path would treble the cost of loading a large corpus
+        if S_ISDIR(status.st_mode):
+            return tuple((frame.name, *stamp(frame)) for frame in frame_files(path))
+    except (OSError, ValueError):
+        return ("missing",)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+@once_a_session
+def digest(path: File) -> str:
+    """A hash of the content, which finds copies. Past 1 MiB it covers the size and 16 evenly spread blocks."""
+    block, blocks = 1 << 16, 16
+    with reading(path):
+        if kind(path) == "frames":
+            return hashlib.sha256("".join(map(digest, frame_files(path))).encode()).hexdigest()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - quicker than Path
+            if (size := os.fstat(file.fileno()).st_size) <= block * blocks:
+                return hashlib.sha256(file.read()).hexdigest()
+            content = hashlib.sha256(str(size).encode())
+            for number in range(blocks):
+                file.seek(number * (size - block) // (blocks - 1))
+                content.update(file.read(block))
+        return content.hexdigest()
+
+
+@contextmanager
+def reading(path: File) -> Iterator[None]:
+    """Refuse what is not a local file, and report whatever a decoder raises as that file's fault."""
+    try:
+        if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113 - quicker than Path
+            raise UnusableMedia(f"{short_name(path)} was not found. Paths are relative to the manifest's folder.")
+        yield
+    except (UnusableMedia, ImportError):
+        raise
+    except Exception as error:  # the decoders raise a dozen unrelated classes for a damaged file
+        cause = str(getattr(error, "strerror", None) or error).replace(os.fspath(path), Path(path).name).rstrip(".")
+        raise UnusableMedia(
+            f"{short_name(path)} cannot be read ({cause}). It is damaged, cut short or in an unknown format: "
+            "copy or export it again."
+        ) from error
+
+
+def cut_short(path: File) -> UnusableMedia:
+    return UnusableMedia(f"{short_name(path)} is cut short: it ends before its header says. Copy or export it again.")
+
+
+def span(start: float | None, end: float | None) -> tuple[float, float]:
+    """A span with its open ends filled in. NaN, as in a corpus, is an open end too."""
+    return 0.0 if start is None or math.isnan(start) else start, math.inf if end is None or math.isnan(end) else end
+
+
+def check_span(path: File, start: float, end: float, duration: float, *, slack: float = 0.0) -> None:
+    """Refuse a span that is not inside the recording, or is too long for one utterance."""
+    if start and start >= duration + slack or duration + slack + OVERRUN < end < math.inf:
+        raise UnusableMedia(
+            f"{short_name(path)} lasts {duration:.2f} s, so the span lies past its end. Give start and end in seconds."
+        )
+    check_length(path, min(end, duration) - start)
+
+
+def check_length(path: File, seconds: float) -> None:
+    if seconds > MAX_SECONDS:
+        raise UnusableMedia(
+            f"{short_name(path)} runs past the limit of {MAX_SECONDS:.0f} s for one utterance. "
+            "Give start and end, or use `avlab scan --split-on-silence`."
+        )
+
+
+def check_size(path: File, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise UnusableMedia(
+            f"{short_name(path)} is {width} × {height} pixels, past the limit of {MAX_PIXELS // 10**6} megapixels. "
+            "Scale it down."
+        )

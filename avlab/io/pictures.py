@@ -1,0 +1,172 @@
+"""Read pictures one by one, as a viewer would see them, from a video, a still, a folder or an AVLetters file."""
+
+import heapq
+import math
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from avlab.errors import MissingStream, UnusableMedia
+from avlab.io import container
+from avlab.io.files import EARLY, File, check_size, check_span, frame_files, kind, reading, short_name, span
+
+FPS = 25.0  # of AVLetters files and folders of frames, which carry no times
+HELD_BYTES = 1 << 24  # packets that may be held in memory to save opening the file again
+STILL_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
+
+Pictures = Iterator[tuple[float, np.ndarray]]
+
+
+def read_frames(
+    path: File, *, start: float | None = None, end: float | None = None, colour: bool = False, only_middle: bool = False
+) -> Pictures:
+    """Yield (seconds from ``start``, uint8 image) for each frame that starts in the span.
+
+    Images are upright and deinterlaced, with square pixels: (height, width) grey, or (height, width, 3) RGB.
+    Of n frames, ``only_middle`` yields frame ``n // 2`` alone. A still is one frame, whatever the span.
+    """
+    start, end = span(start, end)
+    with reading(path):
+        form, shape = kind(path), None
+        if form == "sound":
+            raise container.no_pictures(path)
+        if form == "precomputed":
+            raise MissingStream(f"{short_name(path)} holds precomputed features, not pictures. Use a dct system.")
+        if form == "still":
+            yield 0.0, _still(path, colour)
+            return
+        for time, image in (_video if form == "video" else _numbered)(path, start, end, colour, only_middle):
+            if shape not in (None, image.shape):
+                raise UnusableMedia(f"{short_name(path)} has frames of different sizes. Export them at one size.")
+            shape = image.shape
+            yield max(time - start, 0.0), image
+        if shape is None:
+            raise UnusableMedia(f"{short_name(path)} has no frame in this span. Check the file, and start and end.")
+
+
+def numbered_frames(path: File) -> Any:
+    """The files in a folder of frames, or the frames × rows × columns of an AVLetters file."""
+    if kind(path) == "frames":
+        if files := frame_files(path):
+            return files
+        raise UnusableMedia(f"{short_name(path)} is a folder with no pictures. Name a file, or a folder of frames.")
+    from scipy.io import loadmat
+
+    content = loadmat(path, variable_names=("vid", "siz"))
+    if "vid" not in content:
+        raise UnusableMedia(f"{short_name(path)} has no `vid` array as AVLetters files do. Export it as a video.")
+    rows, columns = content["siz"].ravel()[:2].astype(int) if "siz" in content else (60, 80)
+    video = content["vid"]
+    if video.dtype != np.uint8 and not (video.min() >= 0 and 1 < video.max() <= 255):
+        raise UnusableMedia(f"{short_name(path)} holds values that are not grey levels. Scale them from 0 to 255.")
+    return video.astype(np.uint8, copy=False).reshape(rows, columns, video.shape[-1], order="F").transpose(2, 0, 1)
+
+
+def _numbered(path: File, start: float, end: float, colour: bool, only_middle: bool) -> Pictures:
+    frames = numbered_frames(path)
+    check_span(path, start, end, len(frames) / FPS)
+    numbers = range(math.ceil((start - EARLY) * FPS), math.ceil(min((end - EARLY) * FPS, len(frames))))
+    for number in numbers[len(numbers) // 2 :][:1] if only_middle else numbers:
+        frame = frames[number]
+        if isinstance(frame, np.ndarray):
+            yield number / FPS, np.dstack([frame] * 3) if colour else frame.copy()
+        else:
+            yield number / FPS, _still(frame, colour)
+
+
+def _still(path: File, colour: bool) -> np.ndarray:
+    from PIL import Image, ImageOps
+
+    with reading(path), Image.open(path, formats=STILL_FORMATS) as file:
+        check_size(path, *file.size)
+        ImageOps.exif_transpose(file, in_place=True)
+        image: Image.Image = file
+        if image.mode.startswith("I"):  # 16 bits, which Pillow would clip to 8 and not scale
+            image = Image.fromarray(np.rint(np.asarray(image) / 257).clip(0, 255).astype(np.uint8))
+        elif image.mode == "F":
+            raise UnusableMedia(f"{short_name(path)} has floating-point pixels. Save it with 8 or 16 bits.")
+        elif image.has_transparency_data:  # what lies under transparent pixels was never meant to be seen
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
+        mode = "RGB" if colour else "L"
+        return np.array(image if image.mode == mode else image.convert(mode))
+
+
+def _video(path: File, start: float, end: float, colour: bool, only_middle: bool) -> Pictures:
+    with container.span_packets(path, "video", start, end) as (stream, zero, packets):
+        check_size(path, stream.width, stream.height)
+        source: Iterable[Any] | None = packets
+        if only_middle:
+            start, source = _middle(packets, float(stream.time_base), zero, start, end)
+            end = start + 2 * EARLY
+        if source is not None:
+            convert = None
+            for time, frame in _decode(stream, source, zero):
+                if time >= end - EARLY:
+                    return
+                if time >= start - EARLY:
+                    convert = convert or _converter(stream, frame, colour)
+                    yield time, convert(frame)
+                    if only_middle:
+                        return
+            return
+    yield from _video(path, start, end, colour, False)
+
+
+def _middle(packets: Iterator[Any], tick: float, zero: float, start: float, end: float) -> tuple[float, list | None]:
+    """Without decoding, find the middle frame's time and the packets that lead to it (None if too many to hold)."""
+    held, size, times, keys = [], 0, [], []
+    for number, packet in enumerate(packets):
+        if (size := size + packet.size) <= HELD_BYTES:
+            held.append(packet)
+        if packet.pts is not None:
+            time = packet.pts * tick - zero
+            if start - EARLY <= time < end - EARLY and not packet.is_discard:
+                times.append(time)
+            if packet.is_keyframe:
+                keys.append((time, number))
+    if not times:
+        return start, []
+    middle = sorted(times)[len(times) // 2]
+    first = max((number for time, number in keys if time <= middle), default=0)
+    return middle, held[first:] if size <= HELD_BYTES else None
+
+
+def _decode(stream: Any, packets: Iterable[Any], zero: float) -> Iterator[tuple[float, Any]]:
+    tick, time = float(stream.time_base), 0.0
+    waiting: list[int] = []
+    renumber = container.lacks_times(stream)  # then the frames that come out take the packets' times, in order
+    for packet in chain(packets, [None]):
+        if renumber and packet is not None:
+            heapq.heappush(waiting, packet.pts)
+        for frame in stream.codec_context.decode(packet):
+            pts = heapq.heappop(waiting) if renumber else frame.pts
+            time = time + 1 / float(stream.guessed_rate or FPS) if pts is None else pts * tick - zero
+            yield time, frame
+
+
+def _converter(stream: Any, first: Any, colour: bool) -> Callable[[Any], np.ndarray]:
+    """A function from decoded frames to images, all with the size and orientation of the first."""
+    from av.video.reformatter import VideoReformatter
+
+    reformat = VideoReformatter().reformat
+    width = round(first.width * (stream.sample_aspect_ratio or 1))
+    height = first.height
+    check_size(stream.container.name, width, height)
+    # The display matrix takes (x, y) to (ax + cy, bx + dy): a phone's quarter turns, and a front camera's mirror.
+    matrix = first.side_data.get("DISPLAYMATRIX")
+    a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(matrix, np.int32)[:5]
+    turned = abs(b) > abs(a)
+    across, down = (c, b) if turned else (a, d)
+
+    def convert(frame: Any) -> np.ndarray:
+        image = reformat(frame, width, height, "rgb24" if colour else "gray", threads=1).to_ndarray()
+        if frame.interlaced_frame:  # the odd lines show another moment, so fill them in from the even ones
+            image = image.copy()
+            image[1:-1:2] = (image[:-2:2].astype(np.uint16) + image[2::2] + 1) // 2
+            image[-1] = image[(height - 1) // 2 * 2]
+        image = image.swapaxes(0, 1) if turned else image
+        return image[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1].copy()
+
+    return convert

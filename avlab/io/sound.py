@@ -1,0 +1,151 @@
+"""Read a span of sound as mono samples, from a sound file or a video's sound track."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from avlab.errors import MissingStream, UnusableMedia
+from avlab.io import container
+from avlab.io.files import File, check_span, cut_short, kind, reading, short_name, span
+
+PLAIN = (".wav", ".wave", ".flac", ".ogg", ".aif", ".aiff", ".au", ".sph", ".w64")  # libsndfile opens these faster
+RATES = range(4000, 384_001)
+GAP = 0.05  # seconds; a smaller jump in the timestamps is jitter, and a larger one is lost sound
+
+
+class Sound(NamedTuple):
+    """Mono float32 ``samples`` at ``rate`` Hz. The first lies ``offset`` seconds after the span's start."""
+
+    samples: np.ndarray
+    rate: int
+    offset: float
+
+
+def read_sound(path: File, *, start: float | None = None, end: float | None = None, rate: int | None = None) -> Sound:
+    """The sound from ``start`` to ``end`` (seconds), resampled to ``rate`` if that is given."""
+    channels, native, offset = read_channels(path, *span(start, end))
+    if not len(channels):
+        raise UnusableMedia(f"{short_name(path)} has no sound in this span. Check the file, and start and end.")
+    samples = _mono(channels)
+    low, high = samples.min(), samples.max()
+    if not -np.inf < low <= high < np.inf:
+        raise UnusableMedia(f"{short_name(path)} holds samples that are NaN or infinite. Export it again.")
+    if low == high:
+        raise UnusableMedia(f"{short_name(path)} is digital silence. Record it again, or remove the row.")
+    if rate and rate != native:
+        import soxr
+
+        samples = soxr.resample(samples, native, rate)
+    return Sound(samples, int(rate or native), offset)
+
+
+def read_channels(path: File, start: float, end: float) -> tuple[np.ndarray, int, float]:
+    """Samples × channels as stored, their rate and their offset. They may be silent, or none."""
+    with reading(path):
+        if kind(path) not in ("sound", "video"):
+            raise MissingStream(
+                f"{short_name(path)} holds no waveform. Put a sound file in the audio column, or use another system."
+            )
+        plain = open_plain(path)
+        return _plain(path, plain, start, end) if plain else _coded(path, start, end)
+
+
+def sound_rate(path: File) -> int | None:
+    """The sampling rate in a file's header, or None if it has no sound track."""
+    with reading(path):
+        if plain := open_plain(path):
+            with plain:
+                return _checked_rate(path, plain.samplerate)
+        with container.opened(path) as file:
+            stream = container.find_stream(file, "audio")
+            return stream and _checked_rate(path, stream.rate)
+
+
+def open_plain(path: File) -> Any:
+    """The file opened by libsndfile, or None if it is for FFmpeg, as is the WebM that browsers save as ``.wav``."""
+    import soundfile
+
+    try:
+        return soundfile.SoundFile(path) if str(path).lower().endswith(PLAIN) else None
+    except soundfile.LibsndfileError:
+        return None
+
+
+def _blocks(path: File, start: float, end: float) -> Iterator[tuple[float, int, np.ndarray]]:
+    """Decode with FFmpeg: the time, rate and samples × channels of each block that is in or near the span."""
+    import av
+
+    with container.span_packets(path, "audio", start, end) as (stream, zero, packets):
+        to_float = av.AudioResampler("fltp")
+        for packet in chain(packets, [None]):
+            try:
+                frames = stream.codec_context.decode(packet)
+            except av.InvalidDataError:
+                if packet is not None and packet.pts is not None and packet.pts * stream.time_base - zero < start:
+                    continue  # a seek can land in the middle of a packet
+                raise
+            for frame in chain.from_iterable(map(to_float.resample, frames)):
+                time = np.nan if frame.pts is None else float(frame.pts * (frame.time_base or stream.time_base)) - zero
+                yield time, _checked_rate(path, frame.rate), frame.to_ndarray().T
+
+
+def _plain(path: File, file: Any, start: float, end: float) -> tuple[np.ndarray, int, float]:
+    with file:
+        rate = _checked_rate(path, file.samplerate)
+        # libsndfile reads a cut file without complaint, and only logs it. Sizes near 2³¹ or 2³² mean "unknown".
+        log = file.extra_info
+        sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log)
+        cut = int(sizes[2]) + 8 < int(sizes[1]) < 0x7F000000 if sizes else "lacks an end" in log and "Junk" in log
+        if cut and end * rate > file.frames:
+            raise cut_short(path)
+        check_span(path, start, end, file.frames / rate)
+        first, last = round(start * rate), round(min(end * rate, file.frames))
+        if first:
+            file.seek(first)
+        if file.subtype == "PCM_16":  # NumPy scales these several times faster than libsndfile
+            channels = file.read(max(last - first, 0), "int16", always_2d=True).astype(np.float32) * np.float32(2**-15)
+        else:
+            channels = file.read(max(last - first, 0), "float32", always_2d=True)
+        if len(channels) < last - first:
+            raise cut_short(path)
+        return channels, rate, 0.0
+
+
+def _coded(path: File, start: float, end: float) -> tuple[np.ndarray, int, float]:
+    kept: list[np.ndarray] = []
+    rate = first = position = 0
+    for time, rate, block in _blocks(path, start, end):
+        if not kept:
+            first = position = round(np.nan_to_num(time) * rate)
+            if position + len(block) <= start * rate:
+                continue
+        elif (lost := min(time, end) * rate - position) > GAP * rate:
+            block = np.pad(block, ((round(lost), 0), (0, 0)))
+        kept.append(block)
+        position += len(block)
+        if position >= end * rate:
+            break
+    if not kept:
+        return np.empty((0, 1), np.float32), rate, 0.0
+    low, high = max(round(start * rate), first), round(min(end * rate, position))
+    return np.concatenate(kept)[low - first : max(high - first, 0)], rate, (low - round(start * rate)) / rate
+
+
+def _mono(channels: np.ndarray) -> np.ndarray:
+    """The mean of the channels, or the loudest alone if the others are dead or cancel it."""
+    if channels.shape[1] == 1:
+        return channels[:, 0]
+    with np.errstate(invalid="ignore", over="ignore"):
+        rows = np.ascontiguousarray(channels.T)
+        mean, powers = rows.mean(axis=0), rows.var(axis=1)
+        # Of two channels, one dead leaves a quarter of the power in the mean, and two unrelated ones leave half.
+        return rows[powers.argmax()] if mean.var() < 0.35 * powers.max() else mean
+
+
+def _checked_rate(path: File, rate: int) -> int:
+    if rate not in RATES:
+        raise UnusableMedia(f"{short_name(path)} is sampled at {rate} Hz, outside 4 to 384 kHz. Export it again.")
+    return rate

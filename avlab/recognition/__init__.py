@@ -1,0 +1,1 @@
+"""Enrol people, and say who speaks in new recordings."""
