@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from avlab.frames import Frames, spread
 from avlab.io import media
 from avlab.io.files import named
 from avlab.io.pictures import FPS
+from avlab.lips.normalise import warp
 from avlab.lips.tracking import LipTrack, crop, crop_box, follow, uses_mesh
 
 Span = tuple[float | None, float | None]
@@ -33,6 +34,11 @@ class Clip(NamedTuple):
     box: tuple[float, float, float, float] | None
     rate: int
     degradation: Degradation
+
+    @property
+    def is_still(self) -> bool:
+        """Whether the row's picture is one photograph, and no video."""
+        return bool(self.visual) and media.kind(self.visual) == "still"
 
     def identity(self, stream: str) -> tuple:
         """Everything that the "sound" or the "picture" depends on, so that a change to any of it recomputes."""
@@ -51,8 +57,9 @@ class Clip(NamedTuple):
             )
         start, end = self.sound_span
         sound = media.read_sound(path, start=start, end=end, rate=self.rate or None)
-        sound = sound._replace(offset=sound.offset + self.degradation.delay)
-        if self.degradation.snr is None:
+        length = math.ceil(self.degradation.duration * sound.rate) if self.degradation.duration else None
+        sound = sound._replace(samples=sound.samples[:length], offset=sound.offset + self.degradation.delay)
+        if not self.degradation.adds_noise:
             return sound
         random = self._random(path, self.sound_span)
         return sound._replace(samples=add_noise(sound.samples, sound.rate, self.degradation, random))
@@ -63,16 +70,12 @@ class Clip(NamedTuple):
         if not path or media.kind(path) != "precomputed":
             return None
         still = stream == "picture" and self.degradation.still
-        degraded = (
-            self.degradation.snr is not None
-            if stream == "sound"
-            else replace(self.degradation, still=False).of_picture()
-        )
-        if degraded:
+        if self.degradation.adds_noise if stream == "sound" else self.degradation.damages_picture:
             raise MissingStream(f"{Path(path).name} holds precomputed features, which cannot be degraded.")
         frames = media.read_precomputed(path, start=start, end=end, period=0.01 if stream == "sound" else 1 / FPS)
-        values = frames[[len(frames) // 2] * len(frames)] if still else frames
-        return Frames(values, frames.times + self.degradation.delay * (stream == "sound"))
+        count = self.degradation.kept(frames.times)
+        values = frames[[count // 2] * count] if still else frames[:count]
+        return Frames(values, frames.times[:count] + self.degradation.delay * (stream == "sound"))
 
     def frames(self, *, colour: bool = False, only_middle: bool = False) -> Iterator[tuple[float, np.ndarray]]:
         """The time and the whole picture of each frame."""
@@ -84,6 +87,7 @@ class Clip(NamedTuple):
         frames = media.read_frames(self.visual, start=start, end=end, colour=colour, only_middle=only_middle)
         if not self.degradation.of_picture():
             return frames
+        frames = takewhile(lambda frame: frame[0] < (self.degradation.duration or math.inf), frames)
         if self.degradation.still:
             _, still = next(media.read_frames(self.visual, start=start, end=end, colour=colour, only_middle=True))
             frames = ((time, still) for time, _ in frames)
@@ -122,6 +126,18 @@ class Clip(NamedTuple):
         # Sweeps ask for the middle picture many times, and finding it costs more than any transform of it.
         name = cache.key("middle picture", cache.code_version("io", "lips", "corpus"), region, self.identity("picture"))
         return cache.remember([name], lambda _: [self._crops(region, 1)])[0]
+
+    def faces(self, frames: int = 5) -> tuple[np.ndarray, np.ndarray]:
+        """Times and aligned colour faces (frames × 150 × 150 × RGB, uint8), evenly spread over the clip."""
+        if self.view != "face":
+            raise MissingStream(f"{Path(self.visual).name} shows the mouth only (view=mouth), and not the whole face.")
+        track = self._replace(box=None).track()
+        assert track.portrait is not None
+        seen = np.flatnonzero(track.seen)
+        wanted = seen[spread(len(seen), frames)]
+        numbered = zip(range(max(wanted) + 1), self.frames(colour=True), strict=False)
+        faces = [warp(image, track.portrait[index], (150, 150)) for index, (_, image) in numbered if index in wanted]
+        return track.times[wanted], np.stack(faces)
 
     def _crops(self, region: str, frames: int | None) -> tuple[np.ndarray, np.ndarray]:
         if region not in ("mouth", "face"):

@@ -25,6 +25,7 @@ class Degradation:
     snr: signal-to-noise ratio in dB over the whole clip, or None for no noise.
     noise: "white", "coloured" (a random smooth spectrum for each clip), "babble" (synthetic talkers) or a sound file.
     delay: seconds by which the sound comes late against the picture.
+    duration: keep only the first so many seconds, or None for all.
     blur: the width (standard deviation) of a Gaussian blur, as a fraction of the picture's height.
     light: a factor on brightness; 1 leaves it.
     grain: the standard deviation of pixel noise, in grey levels out of 255.
@@ -41,6 +42,7 @@ class Degradation:
     still: bool = False
     clean_track: bool = False
     seed: int = 0
+    duration: float | None = None
 
     def __post_init__(self) -> None:
         if self.snr is not None and not -60 <= self.snr <= 200:
@@ -49,22 +51,40 @@ class Degradation:
             raise AvlabError(
                 "Blur is from 0 to 0.25 of the picture's height, light from 0 to 100, grain from 0 to 255."
             )
+        if self.duration is not None and not 0 < self.duration < math.inf:
+            raise AvlabError(f"The duration is a number of seconds above 0, not {self.duration}.")
         if self.noise not in MADE_NOISES:
             if not Path(self.noise).is_file():
                 raise AvlabError(f"The noise is {', '.join(MADE_NOISES)} or a sound file; there is no {self.noise}.")
             object.__setattr__(self, "noise", str(Path(self.noise).resolve()))
 
+    @property
+    def adds_noise(self) -> bool:
+        """Whether noise is added to the sound, which takes a waveform."""
+        return self.snr is not None
+
+    @property
+    def damages_picture(self) -> bool:
+        """Whether the picture is blurred, dimmed or made grainy, which takes pixels. Cutting and freezing do not."""
+        return (self.blur, self.light, self.grain) != (0, 1, 0)
+
     def of_sound(self) -> tuple:
         """The settings that change the sound: empty if none does."""
-        late = (float(self.delay),) if self.delay else ()
+        timing = (float(self.delay), float(self.duration or 0)) if self.delay or self.duration else ()
         if self.snr is None:
-            return late
-        return *late, float(self.snr), self.noise, self.seed, self.noise in MADE_NOISES or media.stamp(self.noise)
+            return timing
+        return *timing, float(self.snr), self.noise, self.seed, self.noise in MADE_NOISES or media.stamp(self.noise)
 
     def of_picture(self) -> tuple:
         """The settings that change the picture: empty if none does."""
-        settings = float(self.blur), float(self.light), float(self.grain), self.still
-        return () if settings == (0, 1, 0, False) else (*settings, self.clean_track, self.seed)
+        timing = (self.still, float(self.duration or 0)) if self.still or self.duration else ()
+        if not self.damages_picture:
+            return timing
+        return *timing, float(self.blur), float(self.light), float(self.grain), self.clean_track, self.seed
+
+    def kept(self, times: np.ndarray) -> int:
+        """How many of the frames at these times are left by ``duration``."""
+        return max(int(np.searchsorted(times - times[0], (self.duration or math.inf) - 1e-4)), 1)
 
 
 CLEAN = Degradation()

@@ -21,6 +21,9 @@ INNER = [78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 324, 318, 402, 317, 1
 LEFT, RIGHT = [33, 133, 127, 162], [263, 362, 356, 389]
 FOREHEAD, NOSE = [9, 151, 108, 337], [97, 326, 98, 327]
 KEPT = np.array(OUTER + INNER + LEFT + RIGHT + FOREHEAD + NOSE)
+# Where dlib puts the four eye corners and the nose's base, as x + iy from the middle of its square.
+PORTRAIT = np.array([0.12058 + 0.21373j, 0.33409 + 0.22906j, 0.64606 + 0.22897j, 0.85957 + 0.2135j, 0.49011 + 0.6278j])
+PORTRAIT = (PORTRAIT - 0.5 - 0.5j) / 1.5
 
 DETECTOR_SIDE, MESH_SIDE = 128, 192
 MARGIN = 1.5  # the mesh expects a window this many times the face's size
@@ -78,6 +81,16 @@ def head_poses(rigid: np.ndarray) -> np.ndarray:
     axes = np.stack([across, down], axis=2)
     lengths = np.linalg.norm(axes, axis=1, keepdims=True)
     return np.dstack([axes / lengths * lengths.mean(axis=2, keepdims=True), nose])[:, :2]
+
+
+def portrait_poses(landmarks: np.ndarray) -> np.ndarray:
+    """Poses of the square that dlib's face network takes, fitted by least squares to frames × `KEPT` landmarks."""
+    points = landmarks[..., 0] + 1j * landmarks[..., 1]  # as complex numbers, a turn and a scale are one product
+    five = np.column_stack([points[:, [40, 41, 45, 44]], points[:, 52:54].mean(axis=1)])
+    centred = PORTRAIT - PORTRAIT.mean()
+    unit = five @ centred.conj() / np.vdot(centred, centred)
+    origin = five.mean(axis=1) - unit * PORTRAIT.mean()
+    return similarity(np.column_stack([origin.real, origin.imag]), np.abs(unit), np.angle(unit))
 
 
 class FaceFollower:

@@ -46,6 +46,8 @@ class LipTrack:
     size: tuple[int, int]
     mouth: np.ndarray
     face: np.ndarray | None = None
+    portrait: np.ndarray | None = None
+    faces: int = 1
 
     @property
     def seen(self) -> np.ndarray:
@@ -145,7 +147,7 @@ def _follow_face(frames: TimedFrames) -> LipTrack:
     eyes = landmarks[:, np.isin(mesh.KEPT, mesh.LEFT[:2] + mesh.RIGHT[:2]), :2]
     mouth = _around(outer[:, [0, 10]], head, times)
     face = _around(eyes, head, times, width=1.7, lower=0.25)
-    return LipTrack(times, outer, inner, size, mouth, face)
+    return LipTrack(times, outer, inner, size, mouth, face, mesh.portrait_poses(landmarks))
 
 
 def _around(points: np.ndarray, head: np.ndarray, times: np.ndarray, width: float = 1, lower: float = 0) -> np.ndarray:
