@@ -10,6 +10,7 @@ from .dsp.plp import plp as plp
 from .errors import (
     AvlabError as AvlabError,
     BadRows as BadRows,
+    Leak as Leak,
     MissingStream as MissingStream,
     NotTestable as NotTestable,
     UnusableMedia as UnusableMedia,

@@ -18,7 +18,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "av", "soxr", "librosa", "hmmlearn", "pywavelets", "pillow", "pandas")
+from avlab import source
+
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "av", "soxr", "pywavelets", "pillow", "pandas", "onnxruntime")
 MAX_BYTES = 8 * 2**30  # past this, the older half of the entries goes
 BATCH = 500  # SQLite limits the number of values in one statement
 SIZES = ("page_count", "freelist_count", "page_size")
@@ -44,10 +46,25 @@ def key(*parts: Any) -> str:
     return f"{kind}:{hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()}"
 
 
-@cache
 def code_version(*layers: str) -> str:
-    """A digest of the source in these folders of the package, and of the versions of the numerical libraries."""
-    package = Path(__file__).parent
+    """A digest of the source in these folders of the package, and of the versions of the numerical libraries.
+
+    Once the package has been edited under a running Python, the digest is one that no other process will use.
+    """
+    return key("code", edits) if (edits := source_edits()) else _source_digest(layers)
+
+
+def source_edits() -> list[tuple]:
+    """``source.edits()``, looked for once in a :func:`session`."""
+    with session() as held:
+        if "edits" not in held:
+            held["edits"] = source.edits()
+        return held["edits"]
+
+
+@cache
+def _source_digest(layers: tuple[str, ...]) -> str:
+    package = Path(source.PACKAGE)
     files = [package / "frames.py", *sorted(file for layer in layers for file in (package / layer).rglob("*.py"))]
     return hashlib.blake2b(b"".join(map(Path.read_bytes, files)) + _libraries(), digest_size=16).hexdigest()
 

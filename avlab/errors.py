@@ -30,4 +30,8 @@ class BadRows(AvlabError):
 
 
 class NotTestable(AvlabError):
-    """The corpus cannot answer this question: it lacks the modality, or the split would leak or be empty."""
+    """The corpus cannot answer this question: it lacks the modality, or the split would be empty."""
+
+
+class Leak(AvlabError):
+    """A test would meet what the system was trained on, so no rate can be trusted."""

@@ -18,10 +18,11 @@ import joblib
 from avlab.cache import key
 
 INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))
+BOOKKEEPING = ("_n_features_out",)  # attributes that change no result
 
 
 def fingerprint(thing: Any) -> str:
-    """Equal for equal parameters and code. The package's own code is left to ``cache.code_version``."""
+    """Equal for equal attributes and code. The package's own code is left to ``cache.code_version``."""
     return key("fingerprint", _describe(thing, set()))
 
 
@@ -45,8 +46,10 @@ def _describe(thing: Any, seen: set[int]) -> Any:
     if inspect.ismethod(thing):
         return _describe([thing.__func__, thing.__self__], seen)
     if hasattr(thing, "get_params"):
-        learnt = [name for name in vars(thing) if name.endswith("_")]  # a fitted model that a user's function calls
-        return _describe([type(thing), thing.get_params(deep=False)], seen), _content(thing) if learnt else None
+        if any(name.endswith("_") for name in vars(thing)):  # a fitted model that a user's function calls
+            return _describe(type(thing), seen), _content(thing)
+        settings = {name: value for name, value in vars(thing).items() if name not in BOOKKEEPING}
+        return _describe([type(thing), dict(sorted(settings.items()))], seen)
     return _describe(type(thing), seen), _content(thing)
 
 

@@ -28,6 +28,13 @@ class Frames(np.ndarray):
     def __getitem__(self, index: Any) -> Any:
         return np.asarray(self)[index]
 
+    def __float__(self) -> float:
+        """scikit-learn tries this on each utterance when it expects a table of numbers."""
+        raise AvlabError(
+            "A step that takes one vector for each utterance was given frames. Put Stretch(), MiddleFrame() or "
+            "Statistics() before it, or wrap it in EachFrame or FrameVote."
+        )
+
     def __array_wrap__(self, array: np.ndarray, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else np.asarray(array)
 
@@ -57,6 +64,7 @@ def column(utterances: Iterable[np.ndarray]) -> np.ndarray:
 
 def frame_table(X: Any) -> np.ndarray:
     """``X``, which must be frame features: an (n, streams) object array of frames × coefficients arrays."""
+    X = X.to_numpy() if hasattr(X, "iloc") and "audio" not in X else X  # as after set_output(transform="pandas")
     if not (isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 2):
         raise AvlabError(
             "This step needs frame features. Put it after a feature such as MFCC(), and before Stretch or MiddleFrame."

@@ -6,14 +6,16 @@
 import os
 import pickle
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from avlab.cache import session
+from avlab.cache import session, source_edits
 from avlab.errors import AvlabError
 
 Item = TypeVar("Item")
@@ -56,8 +58,9 @@ def map_all(work: Callable[[Item], Value], items: Sequence[Item], description: s
         return list(values)
     from tqdm import tqdm
 
-    stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # JupyterLab paints stderr as an error
-    return list(tqdm(values, description, total=len(items), delay=2, leave=False, file=stream))
+    # JupyterLab paints stderr as an error. Elsewhere, a bar is for a terminal, and not for a log file.
+    stream, hidden = (sys.stdout, False) if "ipykernel" in sys.modules else (sys.stderr, None)
+    return list(tqdm(values, description, total=len(items), delay=1, leave=False, file=stream, disable=hidden))
 
 
 def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Value]:
@@ -71,7 +74,8 @@ def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Va
         done, quickest = done + 1, min(quickest, time.perf_counter() - started)
         # The first item also pays for imports, so alone it counts only when it is slow beyond doubt.
         trusted = done > 1 or quickest > WORTH_PROCESSES
-        if trusted and cores() > 1 and len(items) - done > 1 and quickest * (len(items) - done) > WORTH_PROCESSES:
+        worthwhile = trusted and len(items) - done > 1 and quickest * (len(items) - done) > WORTH_PROCESSES
+        if worthwhile and cores() > 1 and not source_edits():  # workers may still run the code from before an edit
             break
     folders = shared_folders()
     tasks = [delayed(_work_elsewhere)(work, item, folders) for item in items[done:]]
@@ -79,7 +83,22 @@ def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Va
         with _client(scheduler).as_current(), parallel_config("dask"):
             yield from map(pickle.loads, Parallel(n_jobs=-1, batch_size=1)(tasks))
     elif tasks:
-        yield from map(pickle.loads, Parallel(n_jobs=cores(), return_as="generator", max_nbytes=None)(tasks))
+        mortal = {"backend": "loky", "initializer": _end_with, "initargs": (os.getpid(),)}
+        yield from map(pickle.loads, Parallel(cores(), return_as="generator", max_nbytes=None, **mortal)(tasks))
+
+
+def _end_with(parent: int) -> None:
+    """Make this worker end when the run does, even if that is killed with no chance to tidy up."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            run = psutil.Process(parent)
+            while run.is_running() and run.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _work_elsewhere(work: Callable[[Item], Value], item: Item, folders: dict[str, str]) -> bytes:

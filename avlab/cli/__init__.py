@@ -4,6 +4,7 @@ Each command imports what it needs when it runs, so that help is instant.
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -21,6 +22,9 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)  # a Windows code page cannot hold every name
     given, extra = list(sys.argv[1:] if arguments is None else arguments), []
     if given[:1] == ["lab"] and not {"-h", "--help"} & set(given):  # from the first option on, all is for JupyterLab
         first = next((place for place, word in enumerate(given) if word.startswith("-")), len(given))

@@ -27,6 +27,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def evaluate(options: Namespace) -> None:
+    from avlab.corpus.sheet import replace_file
     from avlab.tables import to_csv
 
     if options.noise and options.snr is None:
@@ -38,7 +39,7 @@ def evaluate(options: Namespace) -> None:
     noise = {"snr": options.snr, "noise": options.noise or "white"}
     result = avlab.evaluate(options.system, corpus, options.split, seed=options.seed, **noise)
     if options.scores:
-        options.scores.write_text(to_csv(result.trials()), encoding="utf-8")
+        replace_file(options.scores, to_csv(result.trials()).encode())
     print(json.dumps(result.summary()) if options.json else repr(result))
 
 

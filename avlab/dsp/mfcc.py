@@ -1,12 +1,9 @@
 """Mel-frequency cepstral coefficients (Chelali and Djeradi, section 3.1). Notebook 02 shows each stage."""
 
-import warnings
 from functools import lru_cache
-from importlib.metadata import version
 
 import numpy as np
 
-from avlab import cache
 from avlab.dsp import trajectories
 from avlab.dsp.images import cosine_basis
 from avlab.dsp.spectrum import Signals, analyse, band_energies, frame_sizes, hamming
@@ -19,7 +16,7 @@ FRAME_MS, HOP_MS = 11.62, 4.54  # the paper's 256 samples every 100, at either 2
 def mel_bank(
     rate: float, fft_size: int, filters: int = 20, low_hz: float = 0, high_hz: float | None = None
 ) -> np.ndarray:
-    """Filters × bins: librosa's triangles of equal area, evenly spaced on the mel scale of eq. 4."""
+    """Filters × bins: triangles of equal area, evenly spaced on the mel scale of eq. 4, as librosa has them."""
     high_hz = rate / 2 if high_hz is None else high_hz
     if not (1 <= filters <= fft_size and 0 <= low_hz < high_hz <= rate / 2):
         raise AvlabError(
@@ -27,15 +24,11 @@ def mel_bank(
             f"Ask for 1 to {fft_size // 2} filters between 0 and {rate / 2:g} Hz."
         )
 
-    def build(missing: list[int]) -> list[np.ndarray]:
-        from librosa.filters import mel
-
-        with warnings.catch_warnings(action="ignore"):  # about empty filters, which are refused below
-            return [mel(sr=rate, n_fft=fft_size, n_mels=filters, fmin=low_hz, fmax=high_hz, htk=True)]
-
-    # Kept on disk, as importing librosa's filters costs seconds in every process.
-    name = cache.key("mel bank", version("librosa"), *map(float, (rate, fft_size, filters, low_hz, high_hz)))
-    bank = np.asfortranarray(cache.remember([name], build)[0])
+    mels = np.linspace(*2595 * np.log10(1 + np.array([low_hz, high_hz]) / 700), filters + 2)
+    corners, hertz = 700 * (10 ** (mels[:, None] / 2595) - 1), np.fft.rfftfreq(fft_size, 1 / rate)
+    left, peak, right = corners[:-2], corners[1:-1], corners[2:]
+    triangles = np.maximum(0, np.minimum((hertz - left) / (peak - left), (right - hertz) / (right - peak)))
+    bank = np.asfortranarray(triangles * 2 / (right - left), np.float32)
     if not bank.any(axis=1).all():
         raise AvlabError(f"Some of {filters} mel filters fall between FFT bins. Use fewer filters or a longer frame.")
     bank.flags.writeable = False
@@ -99,11 +92,36 @@ def mfcc(
     rasta: bool = False,
     **options: float | None,
 ) -> Signals:
-    """Frames × coefficients, as float32; a list of them for a list of signals.
+    """Mel-frequency cepstral coefficients of each frame. Notebook 02 derives them.
 
-    The columns are c1 to c``coefficients``, after c0 if that is wanted. Other options go to ``log_mel``.
-    Equal to ``librosa.feature.mfcc`` with ``window="hamming", center=False, htk=True``.
+    They equal ``librosa.feature.mfcc`` with ``window="hamming", center=False, htk=True``, transposed.
 
+    Parameters
+    ----------
+    samples : array of shape (samples,), or a list of them
+        Mono sound, as floats from -1 to 1 or as integer PCM.
+    rate : float
+        Samples a second.
+    frame_ms, hop_ms : float
+        The length of a frame, and the step to the next, in milliseconds.
+    filters : int
+        The number of triangular mel bands into which the power spectrum is pooled.
+    coefficients : int
+        How many cepstra to keep, from c1 on. At most ``filters - 1``.
+    c0 : bool
+        Also keep c0, the loudness, as the first column.
+    rasta : bool
+        Band-pass each band's level along time, which removes a fixed channel.
+    **options
+        ``low_hz``, ``high_hz``, ``fft_size`` and ``range_db``, as in :func:`log_mel`.
+
+    Returns
+    -------
+    float32 array of shape (frames, coefficients), or a list of them
+        In decibels.
+
+    Examples
+    --------
     >>> mfcc(np.sin(np.arange(22050.0)), 22050).shape
     (218, 19)
     """

@@ -36,7 +36,7 @@ def with_context(frames: np.ndarray, context: int) -> np.ndarray:
 
 def moving_pairs(X: np.ndarray, widths: tuple[int, int] | None = None) -> dict[int, Pair]:
     """By row, the centred sound and the lips' motion, for rows with three or more frames in which both change."""
-    if frame_table(X).shape[1] != 2:
+    if (X := frame_table(X)).shape[1] != 2:
         raise AvlabError("Expected two streams: make_union(sound, lips), then Align().")
     sounds, lips = (utterances(X[:, [stream]], widths and widths[stream]) for stream in (0, 1))
     if list(map(len, sounds)) != list(map(len, lips)):
@@ -51,16 +51,17 @@ def moving_pairs(X: np.ndarray, widths: tuple[int, int] | None = None) -> dict[i
 def explained(predicted: np.ndarray, lips: np.ndarray, caution: float = 0.0) -> float:
     """1 - squared error / motion, less ``caution`` standard deviations of that share over all orders of the frames.
 
-    A model that merely knows a speaker's mouth shapes fits well by luck more often than others do. The deduction
-    takes that advantage away, so that the evidence left is timing.
+    A model that merely knows a speaker's mouth shapes fits well by luck more often than others do. A deduction
+    takes that advantage away, but with it much true evidence.
 
     >>> explained(np.array([[-0.5], [0.5]]), np.array([[-1.0], [1.0]]))
     0.75
     """
     predicted = predicted - predicted.mean(axis=0)
-    products = predicted @ lips.T  # of every predicted frame with every real one
-    luck = 2 * np.sqrt(np.vdot(products, products) / (len(lips) - 1))
-    return float((2 * products.trace() - np.vdot(predicted, predicted) - caution * luck) / np.vdot(lips, lips))
+    gain = 2 * np.vdot(predicted, lips) - np.vdot(predicted, predicted)
+    if caution:
+        gain -= caution * 2 * np.linalg.norm(predicted @ lips.T) / np.sqrt(len(lips) - 1)
+    return float(gain / np.vdot(lips, lips))
 
 
 class Predictive(SpeakerClassifier):
@@ -72,7 +73,7 @@ class Predictive(SpeakerClassifier):
     """
 
     def __init__(
-        self, regressor: Any, *, context: int = 0, components: int = 12, caution: float = 1.0, max_frames: int = 1000
+        self, regressor: Any, *, context: int = 0, components: int = 12, caution: float = 0.0, max_frames: int = 1000
     ) -> None:
         self.regressor = regressor
         self.context = context

@@ -101,8 +101,8 @@ class Augmented(SpeakerClassifier):
     """Train on the rows and on augmented copies of them, each given as settings of ``Degradation``.
 
     The copies are made here, after any split, so that no copy of a test row can train. Their seeds are negative, and a
-    test's seed is not, so that the two never share a draw of noise. ``max_samples`` limits each speaker's rows in a copy,
-    and the copy as a whole to about 2,000 rows, which bounds the memory that many speakers need.
+    test's seed is not, so that the two never share a draw of noise. ``max_samples`` limits each speaker's rows in a
+    copy, and the copy as a whole to about 2,000 rows, which bounds the memory that many speakers need.
     """
 
     def __init__(

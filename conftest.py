@@ -2,6 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -13,7 +14,7 @@ from tests.studio import Studio
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
-DATA = Path(os.environ.get("AVLAB_TEST_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
+DATA = Path(os.environ.get("AVLAB_TEST_DATA", Path(__file__).parents[1] / "shared" / "data")).resolve()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -21,6 +22,7 @@ def private_folders(tmp_path_factory):
     """Tests neither read nor fill the user's own cache."""
     os.environ["AVLAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["AVLAB_MODELS"] = str(DATA / "models")
+    os.environ["AVLAB_VOICE_MODEL"] = str(DATA / "models" / "campplus-for-tests.onnx")
     face_models.HOST = "offline:"  # so that no test can reach for the real host, even where the models are absent
 
 
@@ -39,6 +41,13 @@ def small_manifest(tmp_path_factory, private_folders):
     path = write_demo_manifest(tmp_path_factory.mktemp("small") / "small.csv", speakers=5, texts=3)
     avlab.load_corpus(path)
     return path
+
+
+@pytest.fixture(autouse=True)
+def examples(request, doctest_namespace):
+    """The names that the docstrings' examples take for granted."""
+    if isinstance(request.node, pytest.DoctestItem):
+        doctest_namespace.update(avlab=avlab, np=np, corpus=request.getfixturevalue("small"))
 
 
 @pytest.fixture
