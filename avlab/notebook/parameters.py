@@ -2,13 +2,15 @@
 
 import ast
 import json
-import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from avlab import cache
@@ -19,12 +21,34 @@ from avlab.evaluation.verification import NORMALISATIONS
 from avlab.systems.named import system
 
 FILES = ("manifest", "noise")
+SHARED = {
+    "manifest": "",
+    "split": "",
+    "seed": 0,
+    "snr": None,
+    "noise": "white",
+    "keep_going": False,
+    "embed_media": False,
+}
+# The parameters of avlab's own notebooks. A range with whole ends takes whole numbers. Any other name needs no entry.
 RANGES = {
-    "seed": (0, 2**32 - 1), "snr": (-60, 200), "snrs": (-60, 200), "hidden": (1, 2000), "hidden_grid": (1, 2000),
-    "takes_grid": (1, 1000), "coefficients": (1, 4800), "coefficient_grid": (1, 4800), "drop_grid": (0, 1000),
-    "levels": (1, 6), "level": (1, 6), "light": (0, 100), "blur": (0, 0.25), "grain": (0, 255), "offsets": (-5, 5),
-    "false_accept_rate": (0, 1), "frame_rates": (5, 500), "tracking_noises": (0, 100),
+    "seed": (0, 2**32 - 1), "snr": (-60.0, 200.0), "hidden": (1, 2000), "takes": (1, 1000), "coefficients": (1, 14400),
+    "drop": (0, 1000), "level": (1, 6), "light": (0.0, 100.0), "blur": (0.0, 0.25), "grain": (0.0, 255.0),
+    "offset": (-5.0, 5.0), "false_accept_rate": (0.0, 1.0), "frame_rate": (5.0, 500.0), "tracking_noise": (0.0, 100.0),
+    "clips": (1, 1000), "duration": (0.05, 600.0), "side": (8, 1000),
 }  # fmt: skip
+LISTS = {
+    "snrs": "snr", "hidden_grid": "hidden", "takes_grid": "takes", "coefficient_grid": "coefficients",
+    "drop_grid": "drop", "levels": "level", "wavelets": "wavelet", "offsets": "offset", "frame_rates": "frame_rate",
+    "tracking_noises": "tracking_noise", "verified": "system", "leaderboard": "system", "clips_grid": "clips",
+    "durations": "duration", "picture_size": "side",
+}  # fmt: skip
+OPTIONAL = ("snr", "false_accept_rate")
+SINGLE = (
+    *SHARED, *OPTIONAL, "hidden", "coefficients", "level", "wavelet", "light", "blur", "grain", "normalisation",
+    "analysed",
+)  # fmt: skip
+WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None, "null": None, "~": None, "": None}
 
 
 def notebook_folder() -> Path:
@@ -55,54 +79,87 @@ def defaults(notebook: Path) -> dict[str, Any]:
         ) from None
 
 
+def check(values: Mapping[str, Any]) -> None:
+    """Refuse a parameter of the wrong type or outside its range, in a kernel as in a report.
+
+    Parameters
+    ----------
+    values : mapping
+        Values by name, such as a notebook's ``globals()``. Names that avlab's notebooks do not use are passed over.
+
+    Examples
+    --------
+    >>> check({"level": 0, "my_own": "anything"})
+    Traceback (most recent call last):
+    avlab.errors.AvlabError: The parameter level is from 1 to 6, not 0.
+    """
+    for name, value in values.items():
+        if name in LISTS:
+            if not isinstance(value, list | tuple | range | np.ndarray) or not len(value):
+                raise AvlabError(f"The parameter {name} takes a list of one or more values, in [ ], not {value!r}.")
+            for item in value:
+                _check_one(name, LISTS[name], item)
+        elif name in SINGLE and not (name in OPTIONAL and value is None):
+            _check_one(name, name, value)
+
+
+def _check_one(name: str, meaning: str, value: Any) -> None:
+    if meaning in RANGES:
+        low, high = RANGES[meaning]
+        _require(name, value, Integral if isinstance(low, int) else Real)
+        if not low <= value <= high:
+            raise AvlabError(f"The parameter {name} is from {low:.10g} to {high:.10g}, not {value}.")
+    elif isinstance(SHARED.get(meaning), bool):
+        _require(name, value, bool)
+    elif not (meaning == "split" and (value is None or hasattr(value, "get_n_splits"))):
+        _require(name, os.fspath(value) if isinstance(value, Path) else value, str)
+        checks: dict[str, Callable[[Any], Any]] = {
+            "split": lambda name: name and Split(name),
+            "noise": lambda noise: Degradation(noise=os.path.expanduser(noise)),  # noqa: PTH111
+            "normalisation": lambda name: _one_of(name, list(NORMALISATIONS)),
+            "wavelet": _wavelet,
+            "system": lambda name: name == "all" or system(name),
+            "analysed": system,
+        }
+        checks.get(meaning, str)(value)
+
+
+def _require(name: str, value: Any, kind: type) -> None:
+    if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
+        wanted = {bool: "True or False", Integral: "a whole number", Real: "a number", str: "one piece of text"}[kind]
+        raise AvlabError(f"The parameter {name} takes {wanted}, not {value!r}.")
+
+
 def checked(given: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
-    """The given values, as text or otherwise, in the types of the ``known`` defaults. Files become absolute paths."""
-    values: dict[str, Any] = {}
-    for name, value in given.items():
-        if name not in known:
-            advice = [f"Did you mean {close}?" for close in get_close_matches(str(name), known, 1)]
-            raise AvlabError(
-                f"There is no parameter {name!r}. {''.join(advice)} The notebooks take: {', '.join(known)}."
-            )
-        if isinstance(known[name], list):
-            items = value.strip("[]() ").replace(",", " ").split() if isinstance(value, str) else value
-            if not items:
-                raise AvlabError(f"The parameter {name} needs at least one value, as in {known[name]}.")
-            kind = (
-                float
-                if any(isinstance(item, float) for item in known[name]) or name == "snrs"
-                else type(known[name][0])
-            )
-            values[name] = [_value(name, item, kind) for item in (items if isinstance(items, list) else [items])]
-        elif known[name] is None and str(value).lower() in ("none", "null", "", "~"):
-            values[name] = None
-        else:
-            values[name] = _value(name, value, float if known[name] is None else type(known[name]))
-    return values | {name: str(Path(values[name]).expanduser().absolute()) for name in FILES if _is_file(values, name)}
+    """Values from a command line or a file, in the types of the ``known`` defaults. Files become absolute paths.
+
+    >>> checked({"snrs": "10,0", "gain": "0.5"}, {"snrs": [20], "gain": 1})
+    {'snrs': [10, 0], 'gain': 0.5}
+    """
+    for name in given.keys() - known.keys():
+        advice = "".join(f" Did you mean {close}?" for close in get_close_matches(str(name), known, 1))
+        raise AvlabError(f"There is no parameter {name!r}.{advice} The notebooks take: {', '.join(known)}.")
+    values = {name: _converted(name, value, known[name]) for name, value in given.items()}
+    check(values)
+    return values | {name: os.path.abspath(Path(values[name]).expanduser()) for name in FILES if _is_file(values, name)}  # noqa: PTH100
 
 
-def _value(name: str, given: Any, kind: type) -> Any:
-    truth = {"true": True, "yes": True, "false": False, "no": False}
-    try:
-        if isinstance(given, list | dict):
-            raise ValueError
-        value = truth[str(given).lower()] if kind is bool else kind(str(given))
-    except (ValueError, KeyError):
-        wanted = {bool: "true or false", int: "a whole number", float: "a number"}.get(kind, "one piece of text")
-        raise AvlabError(f"The parameter {name} takes {wanted}, not {given!r}.") from None
-    low, high = RANGES.get(name, (-math.inf, math.inf))
-    if kind in (int, float) and not low <= value <= high:
-        raise AvlabError(f"The parameter {name} is from {low} to {high}, not {value}.")
-    checks: dict[str, Callable[[Any], Any]] = {
-        "split": lambda name: name and Split(name),
-        "noise": lambda noise: Degradation(noise=os.path.expanduser(noise)),  # noqa: PTH111
-        "normalisation": lambda name: _one_of(name, list(NORMALISATIONS)),
-        **dict.fromkeys(("wavelet", "wavelets"), _wavelet),
-        **dict.fromkeys(("verified", "leaderboard"), lambda name: name == "all" or system(name)),
-    }
-    if name in checks:
-        checks[name](value)
-    return value
+def _converted(name: str, given: Any, default: Any) -> Any:
+    """Text as a value like the default. Where the default gives no lead, whatever the text looks like."""
+    if isinstance(default, list | tuple):
+        items = given.strip("[]() ").replace(",", " ").split() if isinstance(given, str) else given
+        like = default[0] if len({type(item) for item in default}) == 1 else None
+        return [_converted(name, item, like) for item in (items if isinstance(items, list | tuple) else [items])]
+    if isinstance(given, str) and not isinstance(default, str):
+        for read in (int, float, lambda text: WORDS[text.lower()], ast.literal_eval):
+            with suppress(ValueError, KeyError, SyntaxError):
+                given = read(given)
+                break
+    elif isinstance(given, dict):
+        given = {key: _converted(name, item, None) for key, item in given.items()}
+    if name not in (*SINGLE, *LISTS) and given is not None and isinstance(default, int | float):
+        _require(name, given, bool if isinstance(default, bool) else Real)
+    return given
 
 
 def _wavelet(name: str) -> None:

@@ -1,0 +1,123 @@
+"""A notebook's output. Each piece is shown to the reader and, in the same output, recorded for the report."""
+
+import hashlib
+import io
+import os
+from html import escape
+from typing import Any
+
+import matplotlib
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython import get_ipython
+from IPython.core.formatters import DisplayFormatter
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from avlab import cache, tables
+from avlab.notebook import privacy
+from avlab.tables import PUBLIC, RECORD
+
+BORDERS = {
+    "finding": "#009E73",
+    "claim": "#009E73",
+    "skipped": "#999999",
+    "note": "#999999",
+    "caution": "#E69F00",
+    "exercise": "#0072B2",
+}
+DOTS, SHOWN_DOTS = 130, 95  # to the inch: drawn finer than shown, so that it stays sharp when zoomed
+FOR_PRINT = {"pdf.fonttype": 42, "svg.hashsalt": "avlab"}  # journals refuse the default, Type 3 fonts
+
+
+def say(kind: str, text: str, **record: Any) -> None:
+    """Show a boxed paragraph of plain text, and record it for the report.
+
+    Parameters
+    ----------
+    kind : {"finding", "claim", "skipped", "note", "caution", "exercise"}
+        The front page lists findings and claims, and gives cautions as what to distrust.
+    text : str
+        Whole sentences.
+    **record
+        Plain values for the report, such as a claim's ``verdict`` or a finding's ``topic``.
+
+    Examples
+    --------
+    >>> say("finding", "Voice identifies 90 % of the test rows.")
+    Voice identifies 90 % of the test rows.
+    """
+    style = f"border-left:4px solid {BORDERS[kind]};padding:.3em .8em;white-space:pre-line"
+    html = f"<div class='avlab-{kind} {tables.NO_MATHEMATICS}' style='{style}'>{escape(text)}</div>"
+    _emit({"text/html": html, "text/plain": text, RECORD: {"kind": kind, "text": text, **record}})
+
+
+def show(thing: Any, caption: str, *, public: bool = False, digits: int = 1, stamp: str = "") -> None:
+    """Show a figure, a table, a result or a sound with its caption.
+
+    A report also exports a figure as PDF and SVG, and a table or a result as CSV and LaTeX.
+
+    Parameters
+    ----------
+    thing : Figure, DataFrame, Series, result, or anything else that IPython displays
+        A figure is closed, so that it does not appear twice.
+    caption : str
+        Its first sentence names the exported files.
+    public : bool
+        Whether it shows no face and no voice. Any other picture or sound is withheld from an unwatched run.
+    digits : int
+        Decimal places of a table's numbers.
+    stamp : str
+        Small words for a figure's corner, which stay with it wherever it is copied.
+
+    Examples
+    --------
+    >>> show(pd.DataFrame({"rate (%)": [87.54]}), "A rate.")
+     rate (%)
+         87.5
+    """
+    if isinstance(thing, pd.DataFrame | pd.Series):
+        _emit(tables.bundle(pd.DataFrame(thing), caption, digits))
+    elif isinstance(thing, Figure):
+        plt.close(thing)
+        _show_figure(thing, caption, public, stamp)
+    else:
+        data, metadata = DisplayFormatter().format(thing)
+        if "text/html" in data:
+            data["text/html"] = tables.caption_html(caption) + data["text/html"]
+        data[RECORD] = {"kind": "media", **data.get(RECORD, {}), "caption": caption}
+        _emit(data, metadata | {PUBLIC: public})
+
+
+def _show_figure(figure: Figure, caption: str, public: bool, stamp: str) -> None:
+    if privacy.withholding() and not public:  # it would be withheld anyway, so it is not worth drawing
+        _emit(privacy.notice(caption))
+        return
+    if stamp:
+        figure.text(1, 0, stamp, ha="right", va="top", fontsize=6.5, color="0.45")
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")  # it is laid out and measured once, for all formats
+    box = figure.get_tightbbox().padded(0.05)
+
+    def saved(kind: str, **options: Any) -> bytes:
+        with matplotlib.rc_context(FOR_PRINT):  # type: ignore[arg-type]
+            figure.savefig(file := io.BytesIO(), format=kind, dpi=DOTS, bbox_inches=box, **options)
+        return file.getvalue()
+
+    def for_print(_: list[int]) -> list[dict[str, Any]]:
+        drawing, page = saved("svg", metadata={"Date": None}), saved("pdf", metadata={"CreationDate": None})
+        return [{"image/svg+xml": drawing.decode(), "application/pdf": page}]
+
+    picture = saved("png", pil_kwargs={"compress_level": 3})
+    data = {"image/png": picture, "text/plain": caption, RECORD: {"kind": "figure", "caption": caption}}
+    if os.environ.get("AVLAB_EXPORT"):  # a figure with the same pixels is not drawn twice more
+        data |= cache.remember([cache.key("figure", hashlib.sha256(picture).hexdigest())], for_print)[0]
+    _emit(data, {"image/png": {"width": round(box.width * SHOWN_DOTS), "alt": caption}, PUBLIC: public})
+    _emit({"text/html": tables.caption_html(caption), "text/plain": ""})
+
+
+def _emit(data: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
+    if get_ipython():
+        display(data, metadata=metadata, raw=True)
+    elif data["text/plain"]:
+        print(data["text/plain"])
