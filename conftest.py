@@ -23,6 +23,7 @@ def private_folders(tmp_path_factory):
     os.environ["AVLAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["AVLAB_MODELS"] = str(DATA / "models")
     os.environ["AVLAB_VOICE_MODEL"] = str(DATA / "models" / "campplus-for-tests.onnx")
+    os.environ["AVLAB_OFFLINE"] = "1"
     face_models.HOST = "offline:"  # so that no test can reach for the real host, even where the models are absent
 
 

@@ -15,14 +15,22 @@ from .errors import (
     NotTestable as NotTestable,
     UnusableMedia as UnusableMedia,
 )
-from .evaluation.comparison import compare as compare, condition as condition, evaluate as evaluate
+from .evaluation.analysis import speaker_map as speaker_map
+from .evaluation.comparison import (
+    Comparison as Comparison,
+    compare as compare,
+    condition as condition,
+    evaluate as evaluate,
+)
 from .evaluation.impersonation import synchrony_check as synchrony_check
+from .evaluation.result import Result as Result
 from .evaluation.sweeps import over_seeds as over_seeds, sweep as sweep
 from .evaluation.verification import verify as verify
 from .features.appearance import DCT as DCT, DWT as DWT, Brightness as Brightness
 from .features.contours import LipKinetics as LipKinetics, LipModulation as LipModulation, LipShape as LipShape
 from .features.embedding import Embedding as Embedding
 from .features.extraction import Feature as Feature
+from .features.pretrained import FaceEmbedding as FaceEmbedding, VoiceEmbedding as VoiceEmbedding
 from .features.robust import (
     Motion as Motion,
     PictureQuality as PictureQuality,

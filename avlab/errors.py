@@ -6,6 +6,10 @@ from collections.abc import Sequence
 class AvlabError(ValueError):
     """Bad input. The message names the cause and what to do."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of a traceback: the cause is in the input, and not in the code."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 class UnusableMedia(AvlabError):
     """One recording cannot be used: it is unreadable, silent, too large, or shows no face."""

@@ -8,6 +8,11 @@ from numpy.typing import ArrayLike
 
 from avlab.errors import AvlabError
 
+NEEDS_VECTORS = (
+    "A step that takes one vector for each utterance was given frames. Put Stretch(), MiddleFrame() or Statistics() "
+    "before it, or wrap it in EachFrame or FrameVote."
+)
+
 
 class Frames(np.ndarray):
     """An array of frames × coefficients, with the middle of each frame in ``times`` (seconds).
@@ -30,10 +35,7 @@ class Frames(np.ndarray):
 
     def __float__(self) -> float:
         """scikit-learn tries this on each utterance when it expects a table of numbers."""
-        raise AvlabError(
-            "A step that takes one vector for each utterance was given frames. Put Stretch(), MiddleFrame() or "
-            "Statistics() before it, or wrap it in EachFrame or FrameVote."
-        )
+        raise AvlabError(NEEDS_VECTORS)
 
     def __array_wrap__(self, array: np.ndarray, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else np.asarray(array)
@@ -70,6 +72,18 @@ def frame_table(X: Any) -> np.ndarray:
             "This step needs frame features. Put it after a feature such as MFCC(), and before Stretch or MiddleFrame."
         )
     return X
+
+
+def as_vectors(X: Any) -> np.ndarray:
+    """``X``, which must hold one vector for each utterance."""
+    if (X := np.asarray(X)).dtype == object or X.ndim != 2:
+        raise AvlabError(NEEDS_VECTORS)
+    return X
+
+
+def numbered_names(transformer: Any, count: int) -> np.ndarray:
+    """Names for a transformer's output, by scikit-learn's custom."""
+    return np.array([f"{type(transformer).__name__.lower()}{number}" for number in range(count)], dtype=object)
 
 
 def spread(length: int, count: int | None) -> np.ndarray:

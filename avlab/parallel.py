@@ -21,7 +21,7 @@ from avlab.errors import AvlabError
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-FOLDERS = ("AVLAB_CACHE", "AVLAB_MODELS")
+FOLDERS = ("AVLAB_CACHE", "AVLAB_MODELS", "AVLAB_VOICE_MODEL")
 WORTH_PROCESSES = 3.0  # seconds of work left; starting the workers costs about half of this
 _in_worker = ContextVar("in_worker", default=False)
 _in_task = ContextVar("in_task", default=False)

@@ -1,7 +1,7 @@
 """Train and test systems on a corpus."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +10,30 @@ import pandas as pd
 
 from avlab import cache
 from avlab.corpus.degradation import Degradation, degrade
+from avlab.corpus.splits import Fold
 from avlab.errors import AvlabError, NotTestable
-from avlab.evaluation.protocol import Protocol, modality
+from avlab.evaluation.display import Shown, rates_table
+from avlab.evaluation.protocol import Protocol
 from avlab.evaluation.result import Result
-from avlab.fingerprint import fingerprint
-from avlab.models.enrolment import LAYERS, Job, rows_identity, score_job, seeded
-from avlab.parallel import map_all
+from avlab.evaluation.screening import screen
+from avlab.models.scoring import seeded
 from avlab.systems.named import system as named_system
 
 Conditions = Mapping[str, Mapping[str, Any]]
-WORDS = {"light": "light × {:g}", "blur": "blur of {:.1%} height", "grain": "grain of {:g} levels"}
+WORDS = {
+    "light": "light × {:g}",
+    "blur": "blur of {:.1%} height",
+    "grain": "grain of {:g} levels",
+    "duration": "the first {:g} s",
+}
 
 
-class Comparison:
+class Comparison(Shown):
     """The results of several systems under several conditions, on the same test rows.
 
     ``comparison["mfcc-mlp"]`` is a system's result under the first condition, and ``comparison["mfcc-mlp", "0 dB"]``
     under another. ``skipped`` gives the reason for each system that this corpus cannot test.
+    In a notebook, it shows itself as a table in per cent; ``table()`` gives the figures as fractions.
     """
 
     def __init__(self, results: dict[tuple[Any, str], Result], skipped: dict[Any, str]) -> None:
@@ -76,6 +83,13 @@ class Comparison:
         """One row of headline figures for each result."""
         return pd.DataFrame([result.summary() for result in self.results.values()])
 
+    def record(self) -> dict[str, Any]:
+        rows = [result.summary() for result in self.results.values()]
+        return {"kind": "results", "rows": rows, "skipped": {str(name): why for name, why in self.skipped.items()}}
+
+    def percent(self) -> pd.DataFrame:
+        return rates_table(self.record()["rows"])
+
     def __repr__(self) -> str:
         lines = [f"{result.system}, {result.condition}: {result}" for result in self.results.values()]
         return "\n".join([*lines, *(f"{name} is skipped. {reason}" for name, reason in self.skipped.items())])
@@ -86,31 +100,78 @@ def evaluate(
     corpus: pd.DataFrame,
     split: Any = None,
     *,
+    groups: str | None = None,
     snr: float | None = None,
     noise: str | Path = "white",
     seed: int = 0,
     keep_going: bool = False,
     **degradation: Any,
 ) -> Result:
-    """Train a system (an estimator or a name) on each fold's training rows, and score the fold's test rows.
+    """Train a system on each fold's training rows, and score the fold's test rows.
 
-    ``split`` is a name or a scikit-learn splitter. ``snr``, ``noise`` and other settings of ``Degradation`` degrade the
-    test rows only. ``seed`` seeds the noise, and every part of the system whose ``random_state`` is None.
+    Parameters
+    ----------
+    system : str or estimator
+        A name such as ``"mfcc-mlp"``, or any scikit-learn classifier of corpus rows.
+    corpus : DataFrame
+        From :func:`load_corpus`, or some of its rows.
+    split : str, int or splitter, optional
+        A name (see :class:`Split`), a number of stratified folds, or a scikit-learn splitter. By default it suits
+        the corpus.
+    groups : str, optional
+        The column by which a splitter such as ``GroupKFold`` groups the rows. By default it is ``session`` or, with
+        only one, ``take``. The result's ``split`` says which was used.
+    snr : float, optional
+        Add noise to the test rows, at this signal-to-noise ratio in dB.
+    noise : str or path
+        white, coloured, babble or a sound file.
+    seed : int
+        Seeds the noise, and every part of the system whose ``random_state`` is None.
+    keep_going : bool
+        Count test rows with unusable media as errors, and do not stop for them.
+    **degradation
+        Other settings of :class:`Degradation` for the test rows, such as ``blur`` or ``duration``.
+
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    Leak
+        If a test row shares its recording with a training row.
+
+    Examples
+    --------
+    >>> result = evaluate("mfcc-rbf", corpus, "half", snr=20)
+    >>> result.n_test, result.chance, result.scores.shape
+    (45, 0.2, (45, 5))
     """
-    name = system if isinstance(system, str) else type(system).__name__
+    name, conditions = title(system), condition(snr, noise, **degradation)
     corpus = corpus.assign(_keep_going=True) if keep_going else corpus
-    return compare({name: system}, corpus, split, conditions=condition(snr, noise, **degradation), seed=seed)[name]
+    return compare({name: system}, corpus, split, groups=groups, conditions=conditions, seed=seed)[name]
 
 
 def condition(snr: float | None = None, noise: str | Path = "white", **degradation: Any) -> dict[str, dict[str, Any]]:
-    """One test condition under a label that describes it. Join several with ``|``.
+    """One test condition, under a label that describes it. Join several with ``|``.
 
+    Parameters
+    ----------
+    snr : float, optional
+        The signal-to-noise ratio in dB, or None for no noise.
+    noise : str or path
+        white, coloured, babble or a sound file.
+    **degradation
+        Other settings of :class:`Degradation`, such as ``light=0.5`` or ``duration=1`` (seconds).
+
+    Examples
+    --------
     >>> condition() | condition(snr=10)
     {'clean': {}, 'white noise at 10 dB': {'snr': 10, 'noise': 'white'}}
     """
     Degradation(snr, str(noise), **degradation)  # refuses a mistake, even in a setting that is not in use
     words = [] if snr is None else [f"{Path(noise).name} noise at {snr:g} dB"]
-    words += [WORDS.get(name, name + " {}").format(value) for name, value in degradation.items()]
+    words += [WORDS.get(name, name + " {}").format(value) for name, value in degradation.items() if value is not None]
     return {", ".join(words) or "clean": ({} if snr is None else {"snr": snr, "noise": str(noise)}) | degradation}
 
 
@@ -120,88 +181,81 @@ def compare(
     corpus: pd.DataFrame,
     split: Any = None,
     *,
+    groups: str | None = None,
     conditions: Conditions | None = None,
     seed: int = 0,
 ) -> Comparison:
-    """Evaluate systems (names, or a mapping from labels to names or estimators), fitting each once for all conditions.
+    """Evaluate several systems on the same test rows, fitting each once for all conditions.
 
-    ``conditions`` maps a label to settings of ``Degradation``, as in ``{"clean": {}, "10 dB": {"snr": 10}}``.
+    Parameters
+    ----------
+    systems : list of str, or dict
+        Names of systems, or a mapping from your own labels to names or estimators.
+    corpus, split, groups, seed
+        As in :func:`evaluate`.
+    conditions : dict of str to dict, optional
+        For each label, settings of :class:`Degradation` for the test rows; see :func:`condition`.
+
+    Returns
+    -------
+    Comparison
+        A system that the corpus cannot test is listed in its ``skipped``, with the reason.
+
+    Examples
+    --------
+    >>> rates = compare(["mfcc-rbf", "dct-rbf"], corpus, conditions=condition() | condition(snr=0))
+    >>> rates["mfcc-rbf"].accuracy > rates["mfcc-rbf", "white noise at 0 dB"].accuracy
+    True
     """
     systems = prepare(systems, seed)
     try:
-        protocol = Protocol(corpus, split)
+        protocol = Protocol(corpus, split, groups=groups)
     except NotTestable as error:
         return Comparison({}, dict.fromkeys(systems, str(error)))
-    tests = {
-        title: degrade(protocol.corpus, **{"seed": seed, **settings}) if settings else protocol.corpus
-        for title, settings in (conditions or {"clean": {}}).items()
-    }
-    notes, skipped = screen(systems, protocol, list(tests.values()))
-    test_sets = [[rows.iloc[test] for rows in tests.values()] for _, test in protocol.folds]
-    jobs = [
-        (protocol.enrol(systems[name], train), test_sets[fold])
-        for name in notes
-        for fold, (train, _) in enumerate(protocol.folds)
-    ]
-    outcomes = iter(map_all(partial(_attempt, speakers=protocol.speakers), jobs, "Fitting and scoring"))
-    results = {}
-    for name in notes:
-        folds = [next(outcomes) for _ in protocol.folds]
-        if reasons := [fold for fold in folds if isinstance(fold, str)]:
-            skipped[name] = reasons[0]
+    return compare_on(protocol, protocol.folds, systems, conditions, seed)
+
+
+def compare_on(
+    protocol: Protocol, folds: list[Fold], systems: dict[Any, Any], conditions: Conditions | None, seed: int
+) -> Comparison:
+    """:func:`compare` for seeded estimators, on the protocol's folds or on folds with fewer training rows."""
+    conditions = conditions or condition()
+    versions = [under(settings, protocol.corpus, seed) for settings in conditions.values()]
+    tested = np.unique(np.concatenate([test for _, test in folds]))
+    degraded = [rows.iloc[tested] for rows in versions if rows is not protocol.corpus]
+    screened, skipped, results = {}, {}, {}
+    for name, system in systems.items():
+        try:
+            screened[name] = screen(system, protocol, degraded)._asdict()
+        except NotTestable as reason:
+            skipped[name] = str(reason)
+    for name, outcome in protocol.run({n: systems[n] for n in screened}, protocol.rounds(folds, versions)).items():
+        if isinstance(outcome, NotTestable):
+            skipped[name] = str(outcome)
             continue
-        scores, seconds = zip(*folds, strict=True)
-        for index, title in enumerate(tests):
-            details: dict[str, Any] = {"condition": title, "seed": seed, "fit_seconds": seconds, "notes": notes[name]}
-            details["modality"] = modality(systems[name])
-            results[name, title] = protocol.result([fold[index] for fold in scores], system=label(name), **details)
+        for (label, settings), result in zip(conditions.items(), outcome, strict=True):
+            results[name, label] = replace(
+                result, condition=label, degradation={**settings}, seed=seed, **screened[name]
+            )
     return Comparison(results, skipped)
 
 
-def _attempt(job: Job, speakers: list[str]) -> Any:
-    """A job's scores, or the reason why its system cannot learn from these rows."""
-    try:
-        return score_job(job, speakers)
-    except NotTestable as reason:
-        return str(reason)
+def under(settings: Mapping[str, Any] | None, rows: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """The rows as they are tested under a condition."""
+    return degrade(rows, **{"seed": seed, **settings}) if settings else rows
 
 
-def label(name: Any) -> str:
-    """A system's label as text."""
-    return ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+def title(system: Any) -> str:
+    """What to call a system that was given no label."""
+    return system if isinstance(system, str) else type(system).__name__
 
 
 def prepare(systems: Mapping[Any, Any] | Iterable[str], seed: int) -> dict[Any, Any]:
     """Seeded estimators by label."""
     if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**32):
         raise AvlabError(f"The seed is a whole number from 0 to 4294967295, not {seed!r}.")
-    labelled = systems if isinstance(systems, Mapping) else {name: name for name in systems}
+    listed = [systems] if isinstance(systems, str) else systems
+    labelled = listed if isinstance(listed, Mapping) else {name: name for name in listed}
     return {
         name: seeded(named_system(each) if isinstance(each, str) else each, seed) for name, each in labelled.items()
     }
-
-
-def screen(
-    systems: dict[Any, Any], protocol: Protocol, tests: list[pd.DataFrame]
-) -> tuple[dict[Any, list[str]], dict[Any, str]]:
-    """The notes of each system that the corpus can test, and the reason for each that it cannot."""
-    tested = np.unique(np.concatenate([test for _, test in protocol.folds]))
-    degraded = [rows.iloc[tested] for rows in tests if rows is not protocol.corpus]
-    folds = [(train.tobytes(), test.tobytes()) for train, test in protocol.folds]
-    setting = cache.key("protocol", cache.code_version(*LAYERS, "evaluation"), folds, protocol.labels.tolist())
-    degraded_identity = [rows_identity(rows) for rows in degraded]
-
-    def verdict(system: Any) -> list[str] | str:
-        try:
-            return protocol.check(system, degraded)
-        except NotTestable as error:
-            return str(error)
-
-    estimators = list(systems.values())
-    keys = [
-        cache.key("checks", setting, fingerprint(each), rows_identity(protocol.corpus, each), degraded_identity)
-        for each in estimators
-    ]
-    found = dict(zip(systems, cache.remember(keys, lambda new: [verdict(estimators[i]) for i in new]), strict=True))
-    notes = {name: value for name, value in found.items() if isinstance(value, list)}
-    return notes, {name: value for name, value in found.items() if isinstance(value, str)}

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from avlab.corpus.clip import clips
 from avlab.corpus.degradation import degrade
-from avlab.corpus.manifest import BOX, sound_files
+from avlab.corpus.manifest import BOX, complete, sound_files
+from avlab.corpus.splits import standard_order
 from avlab.errors import NotTestable
 from avlab.evaluation.detection import threshold_at
 from avlab.evaluation.metrics import accuracy_interval
@@ -21,10 +23,12 @@ def forgeries(rows: pd.DataFrame, *, seed: int = 0) -> dict[str, pd.DataFrame]:
 
     The target's voice goes with another's lips (saying the same text, where possible) and with the target's own still
     picture; and the target's lips go with the target's voice from another utterance (of another text, where possible).
+    The last two are made of video only: of a still picture, they would be true claims.
     """
     rows = rows[rows["visual"] != ""]
     if rows["speaker"].nunique() < 2:
         raise NotTestable("Impersonation needs pictures of at least two speakers.")
+    order, moving = standard_order(rows), np.array([not clip.is_still for clip in clips(rows)])
     random = np.random.default_rng(seed)
     speakers, texts = (rows[name].factorize()[0] for name in ("speaker", "text"))
     spans = rows[["start", "end"]].astype(object).where(rows[["start", "end"]].notna(), None)
@@ -35,31 +39,54 @@ def forgeries(rows: pd.DataFrame, *, seed: int = 0) -> dict[str, pd.DataFrame]:
 
     def borrow(columns: list[str], *, own: bool) -> pd.DataFrame:
         lenders = np.full(len(rows), -1)
-        for row in range(len(rows)):
+        for row in order:
             allowed = ((speakers == speakers[row]) == own) & (np.arange(len(rows)) != row)
             preferred = allowed & ((texts == texts[row]) != own)
             if allowed.any():
-                lenders[row] = random.choice(np.flatnonzero(preferred if preferred.any() else allowed))
+                lenders[row] = random.choice(order[(preferred if preferred.any() else allowed)[order]])
         return rows.assign(**{name: rows[name].to_numpy()[lenders] for name in columns})[lenders >= 0]
 
-    return {
+    forged = {
         "own voice, another's lips": borrow(["visual", "view", "start", "end", *BOX], own=False),
-        "own voice, own still picture": degrade(rows, still=True),
-        DUBBED: borrow(["audio", "_sound_span"], own=True),
+        "own voice, own still picture": degrade(rows[moving], still=True),
+        DUBBED: borrow(["audio", "_sound_span"], own=True)[lambda forged: forged.index.isin(rows.index[moving])],
     }
+    return {kind: some for kind, some in forged.items() if len(some)}
 
 
 def synchrony_check(scorer: Any, corpus: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
     """How often a synchrony scorer accepts true claims and forgeries, from people whom it has never seen.
 
     A third of the speakers fit the scorer, a third fix its threshold, and a third are tested; then the parts rotate.
+
+    Parameters
+    ----------
+    scorer : estimator
+        Has ``score_samples`` for corpus rows, which is higher where sound and lips belong together.
+    corpus : DataFrame
+        Video with sound, of at least three speakers with two utterances each.
+    seed : int
+        Draws the recordings that the forgeries borrow.
+
+    Returns
+    -------
+    DataFrame
+        For each kind of claim: the number of ``trials``, and the fraction ``accepted`` with its 95 % interval.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> table = synchrony_check(make_pipeline(avlab.sound_and_lips(), avlab.Synchrony()), corpus)
+    >>> float(table.loc["own voice, own still picture", "accepted"])
+    0.0
     """
-    corpus = corpus[usable(scorer, corpus)]
+    corpus = complete(corpus[usable(scorer, corpus)])
+    corpus = corpus.iloc[standard_order(corpus)]
     if corpus["speaker"].nunique() < 3:
         raise NotTestable("The synchrony check needs at least three speakers.")
     third = {speaker: place % 3 for place, speaker in enumerate(sorted(set(corpus["speaker"])))}
     claims, outcomes = {"true claim": corpus, **forgeries(corpus, seed=seed)}, []
-    if claims[DUBBED]["speaker"].map(third).nunique() < 3:
+    if DUBBED not in claims or claims[DUBBED]["speaker"].map(third).nunique() < 3:
         raise NotTestable("The synchrony check needs two utterances of each speaker.")
     for turn in range(3):
         fitting, fixing, tested = (

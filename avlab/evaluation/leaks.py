@@ -10,7 +10,7 @@ import pandas as pd
 from avlab import cache
 from avlab.corpus.manifest import sound_files, where
 from avlab.corpus.splits import Fold
-from avlab.errors import NotTestable, UnusableMedia
+from avlab.errors import Leak, UnusableMedia
 from avlab.io import media
 
 TOUCHING = 1e-3  # seconds; spans that overlap by less only meet
@@ -29,7 +29,7 @@ def check_folds(corpus: pd.DataFrame, folds: Sequence[Fold], streams: Sequence[s
     repeats = [(paths, rows) for stream in streams for paths in [sources[stream].tolist()] for rows in _repeats(paths)]
     for train, test in folds:
         if len(both := np.intersect1d(train, test)):
-            raise NotTestable(f"{where(corpus, corpus.index[both[0]])} is on both sides of the split.")
+            raise Leak(f"{where(corpus, corpus.index[both[0]])} is on both sides of the split.")
         side = np.zeros(len(corpus), dtype=int)
         side[train], side[test] = 1, 2
         shared_session[test] |= np.isin(sessions[test], sessions[train])
@@ -39,7 +39,7 @@ def check_folds(corpus: pd.DataFrame, folds: Sequence[Fold], streams: Sequence[s
             for row in tested if len(trained) else ():
                 overlap = np.minimum(ends[row], ends[trained]) - np.maximum(starts[row], starts[trained])
                 if overlap.max() > TOUCHING or media.kind(paths[row]) == "still":
-                    raise NotTestable(_leak(corpus, paths, trained[overlap.argmax()], row))
+                    raise Leak(_leak(corpus, paths, trained[overlap.argmax()], row))
     notes = []
     if shared_recording.any():
         notes.append(

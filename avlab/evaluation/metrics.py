@@ -10,6 +10,9 @@ from scipy.special import ndtri, stdtrit
 from avlab.errors import AvlabError
 
 Z = float(ndtri(0.975))
+# A handful of errors cannot show how unequal speakers are. Until there are many, the rows of one speaker are taken to
+# be this much alike (their intraclass correlation), with the weight of so many errors.
+PRIOR_CORRELATION, PRIOR_ERRORS = 0.25, 5
 
 
 def cmc_curve(scores: ArrayLike, truth: ArrayLike) -> np.ndarray:
@@ -34,19 +37,22 @@ def accuracy_interval(correct: ArrayLike, speakers: ArrayLike) -> tuple[float, f
     """A 95 % interval for the share of correct rows.
 
     It is Wilson's interval for the number of independent rows that would vary as much as these speakers do,
-    which is never more than the real number (after Korn and Graubard, Survey Methodology 24(2), 1998).
+    which is never more than the real number (after Korn and Graubard, Survey Methodology 24(2), 1998). With few
+    errors, the speakers who make most of them may simply not be among these, so that number is lowered further.
 
     >>> [round(limit, 3) for limit in accuracy_interval([1] * 100, list(range(10)) * 10)]
-    [0.951, 1.0]
+    [0.857, 1.0]
     """
     outcomes = np.asarray(correct, dtype=float)
     variance, quantile = _variance_of_mean(outcomes, speakers)
     if outcomes.min() < 0 or outcomes.max() > 1:
         raise AvlabError("An accuracy needs outcomes from 0 (wrong) to 1 (correct).")
     rate, rows = float(outcomes.mean()), float(len(outcomes))
-    if variance > 0:
-        rows = min(rows, rate * (1 - rate) / variance)
-    spread = quantile**2 / rows
+    observed = max(1.0, variance * rows / (rate * (1 - rate))) if 0 < rate < 1 else 1.0  # the design effect
+    expected = 1 + (rows / len(np.unique(np.asarray(speakers))) - 1) * PRIOR_CORRELATION
+    errors = min(rate, 1 - rate) * rows
+    effect = max(observed, (errors * observed + PRIOR_ERRORS * expected) / (errors + PRIOR_ERRORS))
+    spread = quantile**2 * effect / rows
     middle = (rate + spread / 2) / (1 + spread)
     half = (spread * rate * (1 - rate) + spread**2 / 4) ** 0.5 / (1 + spread)
     return max(0.0, min(rate, middle - half)), min(1.0, max(rate, middle + half))

@@ -1,138 +1,153 @@
-"""A corpus with its folds, and the checks that come before any system is fitted on it."""
+"""A corpus with its folds, and the one loop that turns systems into results."""
 
-import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from natsort import natsorted
+from sklearn.model_selection import StratifiedKFold
 
-from avlab.corpus.clip import clips
-from avlab.corpus.manifest import complete, where
-from avlab.corpus.splits import Fold, inner_folds, protocol_column, splitter
-from avlab.errors import AvlabError, MissingStream, NotTestable
-from avlab.evaluation.leaks import check_folds
+from avlab.corpus.manifest import complete
+from avlab.corpus.splits import Fold, Split, inner_folds, protocol_column, splitter, standard_order
+from avlab.errors import AvlabError, NotTestable
 from avlab.evaluation.result import Result
-from avlab.models.enrolment import Enrolment
-from avlab.models.scoring import stateless, streams_read, usable
+from avlab.evaluation.scores import Job, Scores, networks, run_jobs
+from avlab.systems.descriptions import describe, modality
+
+Round = tuple[np.ndarray, Sequence[pd.DataFrame]]  # the positions of the training rows, and the rows of each test
 
 
 class Protocol:
     """The folds of a split. ``impostors`` are speakers who are tested, and withheld from all fitting."""
 
-    def __init__(self, corpus: pd.DataFrame, split: Any = None, *, impostors: Sequence[str] = ()) -> None:
+    def __init__(
+        self, corpus: pd.DataFrame, split: Any = None, *, groups: str | None = None, impostors: Sequence[str] = ()
+    ) -> None:
         if not isinstance(corpus, pd.DataFrame) or "speaker" not in corpus:
             raise AvlabError("The corpus is a DataFrame with a speaker column. Get one from avlab.load_corpus.")
-        self.corpus = complete(corpus).astype({"speaker": str})
+        self.corpus = complete(corpus if corpus.index.is_unique else corpus.reset_index(drop=True))
+        self.corpus = self.corpus.astype({"speaker": str})
         self.labels = self.corpus["speaker"].to_numpy(dtype=object)
         if unknown := set(impostors) - set(self.labels):
             raise AvlabError(f"The corpus has no speaker {', '.join(map(str, unknown))}.")
         self.withheld = self.corpus["speaker"].isin(impostors).to_numpy()
-        divide = splitter(split, self.corpus)
-        self.name = getattr(divide, "name", type(divide).__name__)
-        sides = divide.split(self.corpus, self.labels, **self._groups(divide))
+        self._order = standard_order(self.corpus)
+        self.splitter = splitter(split, self.corpus)
+        self.name, sides = self._divide(groups)
         self.folds: list[Fold] = [(train[~self.withheld[train]], test) for train, test in sides]
         if not self.folds or any(len(set(self.labels[train])) < 2 for train, _ in self.folds):
             raise NotTestable(f"The {self.name} split must leave at least two speakers to train on. Add recordings.")
         if not any(set(self.labels[test]) & set(self.labels[train]) for train, test in self.folds):
             raise NotTestable(f"The {self.name} split tests no speaker whom it trains on. Choose another split.")
         self.speakers = natsorted({speaker for train, _ in self.folds for speaker in self.labels[train]})
-        self._notes: dict[tuple[str, ...], list[str]] = {}
 
-    def _groups(self, divide: Any) -> dict[str, Any]:
-        """A scikit-learn splitter that needs groups gets the sessions, or else the takes."""
-        if "Group" not in type(divide).__name__ or "groups" not in inspect.signature(divide.split).parameters:
-            return {}
-        return {"groups": self.corpus["session" if self.corpus["session"].nunique() > 1 else "take"].to_numpy()}
-
-    def check(self, system: Any, tests: Sequence[pd.DataFrame] = ()) -> list[str]:
-        """Notes for the system's results. Raises for bad rows, a missing modality or a leak.
-
-        This also computes the features of the corpus, and of its degraded ``tests``, on all cores.
-        """
-        good = usable(system, self.corpus)
-        streams = streams_read(system)
-        for rows in tests:
-            _check_degradable(rows, streams)
-            usable(system, rows)
-        if streams not in self._notes:
-            self._notes[streams] = check_folds(self.corpus, self.folds, streams)
-        notes = list(self._notes[streams])
-        faces = self.corpus[(self.corpus["view"] == "face") & (self.corpus["visual"] != "")]
-        if "picture" in streams and faces["roi_x"].isna().groupby(faces["speaker"]).mean().round().nunique() > 1:
-            notes.append("Some speakers' mouths have drawn boxes and others' are found by the mesh, which is a clue.")
-        tested = {name for train, test in self.folds for name in set(self.labels[test]) & set(self.labels[train])}
-        if untested := [name for name in self.speakers if name not in tested]:
-            notes.append(f"The rates leave out {', '.join(untested)}: no fold both trains on them and tests them.")
-        if not good.all():
-            notes.append(f"{(~good).sum()} of {len(good)} rows are unusable: they train nothing, and fail in a test.")
-        if hasattr(system, "stream_scores"):
-            for name, stream in system.streams:
-                lacking = (~usable(stream, self.corpus, optional=True)).sum()
-                if lacking == len(good) and not system.adaptive:
-                    usable(stream, self.corpus)  # raises, naming what the corpus lacks
-                if 0 < lacking < len(good):
-                    notes.append(f"{lacking} of {len(good)} rows lack the {name} stream.")
-        return notes
-
-    def arrays(self, features: Any, *, fold: int = 0, text: str | None = None, test: bool = True) -> list[np.ndarray]:
-        """Features and speakers of the training rows, then of the ``test`` rows, for one fold and perhaps one text.
-
-        ``features`` must be stateless. For a text that some speaker has not said in training, all texts train.
-        """
-        if not stateless(features):
-            raise AvlabError("These features learn from their rows, so they belong inside the system's pipeline.")
-        if streams_read(features) not in self._notes:
-            self.check(features)
-        sides = [self.corpus.iloc[side] for side in self.folds[fold][: 1 + test]]
-        if text is not None:
-            said = [rows[rows["text"] == text] for rows in sides]
-            sides = [said[0] if said[0]["speaker"].nunique() == sides[0]["speaker"].nunique() else sides[0], *said[1:]]
-        sides = [rows[usable(features, rows)] if "_keep_going" in rows and len(rows) else rows for rows in sides]
-        if sides[-1].empty:
-            raise NotTestable(f"Fold {fold + 1} does not test {text}. Choose another text or fold.")
-        return [array for rows in sides for array in (features.transform(rows), rows["speaker"].to_numpy())]
-
-    def enrol(self, system: Any, train: np.ndarray) -> Enrolment:
-        """The system with the training rows at these positions."""
-        return Enrolment(system, self.corpus.iloc[train], self.labels[train])
+    def _divide(self, groups: str | None) -> tuple[str, list[Fold]]:
+        """The split's name and its folds. A splitter that needs groups gets that column, or the sessions or takes."""
+        divide, rows = self.splitter, self.corpus
+        if isinstance(divide, int | np.integer):
+            if not 2 <= divide <= rows["speaker"].value_counts().max():
+                raise AvlabError(f"A number of folds is from 2 to the most rows that a speaker has, not {divide}.")
+            sides = StratifiedKFold(divide).split(rows, self.labels[self._order])
+            divide = Predefined([(self._order[train], np.sort(self._order[test])) for train, test in sides])
+            name = f"{self.splitter}-fold"
+        elif hasattr(divide, "split"):
+            name = getattr(divide, "name", type(divide).__name__)
+        else:
+            raise AvlabError(f"The split is a name, a number of folds or a scikit-learn splitter, not {divide!r}.")
+        if not (
+            hasattr(divide, "get_metadata_routing") and divide.get_metadata_routing().consumes("split", ["groups"])
+        ):
+            if groups:
+                raise AvlabError(f"The {name} split takes no groups. Give a splitter such as GroupKFold(3).")
+            return name, list(divide.split(rows, self.labels))
+        groups = groups or ("session" if rows["session"].nunique() > 1 else "take")
+        if groups not in rows:
+            raise AvlabError(f"There is no column {groups!r} to group by. The corpus has: {', '.join(map(str, rows))}.")
+        return f"{name} by {groups}", list(divide.split(rows, self.labels, rows[groups].to_numpy()))
 
     def development_folds(self, train: np.ndarray, *, most: int = 3) -> list[Fold]:
         """Folds for choosing settings and thresholds with no test row: the dev rows, or folds of the training rows."""
-        if self.name.startswith("column:"):
-            dev = np.flatnonzero((protocol_column(self.corpus, self.name[7:]) == "dev") & ~self.withheld)
-            if len(dev):
+        if isinstance(self.splitter, Split) and self.splitter.name.startswith("column:"):
+            part = protocol_column(self.corpus, self.splitter.name.removeprefix("column:"))
+            if len(dev := np.flatnonzero((part == "dev") & ~self.withheld)):
                 return [(train, dev)]
+        train = self.ordered(train)
         folds = inner_folds(self.corpus.iloc[train], self.labels[train], most=most)
         if not folds:
             raise NotTestable("Choosing a setting or a threshold needs more training takes, to hold some out.")
         return [(train[inside], train[outside]) for inside, outside in folds]
 
-    def result(self, scores: Sequence[np.ndarray], folds: Sequence[Fold] | None = None, **details: Any) -> Result:
-        """Gather the scores of each fold's test rows."""
-        folds = folds or self.folds
-        tested = self.corpus.iloc[np.concatenate([test for _, test in folds])].assign(
-            fold=np.repeat(np.arange(len(folds)), [len(test) for _, test in folds]),
-            enrolled=np.concatenate(
-                [pd.Index(self.labels[test]).isin(set(self.labels[train])) for train, test in folds]
-            ),
+    def ordered(self, positions: np.ndarray) -> np.ndarray:
+        """The positions in an order that does not depend on the manifest's."""
+        return positions[np.argsort(self._order.argsort()[positions], kind="stable")]
+
+    def rounds(self, folds: Sequence[Fold], versions: Sequence[pd.DataFrame] = ()) -> list[Round]:
+        """Each fold, with its test rows taken from each version of the corpus; by default, from the corpus itself."""
+        return [(train, [rows.iloc[test] for rows in versions or [self.corpus]]) for train, test in folds]
+
+    def run(self, systems: Mapping[Any, Any], rounds: Sequence[Round]) -> dict[Any, list[Result] | NotTestable]:
+        """Fit each system once in each round. It gets a result for each test, or the reason why it cannot learn."""
+        trains = [self.ordered(train) for train, _ in rounds]
+        sides = [
+            (self.corpus.iloc[train], self.labels[train], tests)
+            for train, (_, tests) in zip(trains, rounds, strict=True)
+        ]
+        outcomes = iter(run_jobs([Job(system, *side) for system in systems.values() for side in sides]))
+        enrolled = [np.unique(self.labels[train]) for train in trains]
+        tested = [_tested(tables, enrolled) for tables in zip(*(tests for _, tests in rounds), strict=True)]
+        results: dict[Any, Any] = {}
+        for name, system in systems.items():
+            folds: list[Any] = [next(outcomes) for _ in rounds]
+            reason = next((fold for fold in folds if isinstance(fold, NotTestable)), None)
+            results[name] = reason or [
+                self._result(name, system, rows, scores, enrolled) for rows, *scores in zip(tested, *folds, strict=True)
+            ]
+        return results
+
+    def run_one(self, system: Any, rounds: Sequence[Round], name: str = "") -> list[Result]:
+        """:meth:`run` for one system, which must be able to learn."""
+        if isinstance(results := self.run({name: system}, rounds)[name], NotTestable):
+            raise results
+        return results
+
+    def _result(self, name: Any, system: Any, tested: pd.DataFrame, folds: list[Scores], enrolled: list) -> Result:
+        """Columns go by name, so that a speaker who is absent from a fold shifts nothing."""
+        everyone = pd.Index(self.speakers)
+
+        def table(blocks: list[np.ndarray]) -> pd.DataFrame:
+            values = np.full((len(tested), len(everyone)), np.nan, blocks[0].dtype)
+            parts = np.split(values, np.cumsum([len(block) for block in blocks])[:-1])
+            for part, block, speakers in zip(parts, blocks, enrolled, strict=True):
+                part[:, everyone.get_indexer(speakers)] = block
+            return pd.DataFrame(values, tested.index, everyone)
+
+        return Result(
+            ", ".join(map(str, name)) if isinstance(name, tuple) else str(name),
+            self.name,
+            tested,
+            table([fold.values for fold in folds]),
+            fit_seconds=tuple(fold.fit_seconds for fold in folds),
+            modality=modality(system),
+            description=describe(system),
+            networks=networks(system),
+            evidence={stream: table([fold.evidence[stream] for fold in folds]) for stream in folds[0].evidence},
+            corpus=self.corpus,
         )
-        table = pd.DataFrame(np.vstack(scores), tested.index, self.speakers)
-        return Result(split=self.name, tested=tested, scores=table, **details)
 
 
-def _check_degradable(rows: pd.DataFrame, streams: tuple[str, ...]) -> None:
-    """Precomputed features cannot be degraded. A fusion would take that for a missing stream, and mislead."""
-    for line, clip in zip(rows.index, clips(rows), strict=True):
-        degraded = {"sound": clip.degradation.snr is not None, "picture": clip.degradation.of_picture()}
-        try:
-            for stream in filter(degraded.get, streams):
-                clip.precomputed(stream)
-        except MissingStream as error:
-            raise NotTestable(f"{where(rows, line)}: {error}") from None
+class Predefined:
+    """A splitter that gives these folds."""
+
+    def __init__(self, folds: Sequence[Fold]) -> None:
+        self.folds = folds
+
+    def split(self, X: pd.DataFrame, y: Any = None) -> Sequence[Fold]:
+        return self.folds
 
 
-def modality(system: Any) -> str:
-    """One of "voice", "lips" or "both"."""
-    return {"sound": "voice", "picture": "lips"}.get(" ".join(streams_read(system)), "both")
+def _tested(tables: Sequence[pd.DataFrame], enrolled: list[np.ndarray]) -> pd.DataFrame:
+    return pd.concat(
+        rows.assign(fold=fold, enrolled=rows["speaker"].isin(speakers))
+        for fold, (rows, speakers) in enumerate(zip(tables, enrolled, strict=True))
+    )

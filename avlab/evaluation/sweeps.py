@@ -1,5 +1,6 @@
 """Try a grid of settings, and choose the best without the rows that its rate comes from."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
@@ -8,12 +9,14 @@ from typing import Any
 import pandas as pd
 
 from avlab import cache
+from avlab.corpus.splits import fewer
 from avlab.errors import AvlabError, NotTestable
-from avlab.evaluation.comparison import Comparison, Conditions, compare, prepare
+from avlab.evaluation.comparison import Comparison, Conditions, compare, compare_on, prepare, title
 from avlab.evaluation.protocol import Protocol
 from avlab.evaluation.result import Result
-from avlab.models.enrolment import score_all
 from avlab.systems.named import configure
+
+AMOUNTS = ("takes", "clips")  # settings of the split, and not of the system
 
 
 class Sweep(Comparison):
@@ -21,7 +24,7 @@ class Sweep(Comparison):
 
     names: list[str]
     estimators: dict[Any, Any]
-    protocol: Callable[[], Protocol]
+    protocol: Protocol
 
     @cache.session()
     def best(self, among: Callable[[Any], bool] = lambda setting: True) -> Result:
@@ -30,58 +33,112 @@ class Sweep(Comparison):
         The highest rate of the sweep itself is too hopeful, as luck on the test rows helped to pick it.
         """
         self.require()
-        settings = [setting for setting in self.systems if among(setting)]
-        if not settings:
+        if set(AMOUNTS) & set(self.names):
+            raise AvlabError("The number of takes or clips is no setting to choose. Read the sweep's table instead.")
+        candidates = {setting: self.estimators[setting] for setting in self.systems if among(setting)}
+        if not candidates:
             raise NotTestable("The grid has no setting in the range that is asked about.")
-        protocol, scores, chosen = self.protocol(), [], []
+        protocol, scores, chosen = self.protocol, [], []
         for fold, (train, _) in enumerate(protocol.folds):
-            inner = protocol.development_folds(train, most=2)
-            jobs = [
-                (protocol.enrol(self.estimators[setting], inside), [protocol.corpus.iloc[outside]])
-                for setting in settings
-                for inside, outside in inner
-            ]
-            outcomes = iter(score_all(jobs, protocol.speakers))
-            trials = [protocol.result([next(outcomes)[0][0] for _ in inner], inner, system="") for _ in settings]
-            chosen.append(settings[min(range(len(settings)), key=lambda i: (trials[i].errors, trials[i].eer))])
+            outcomes = protocol.run(candidates, protocol.rounds(protocol.development_folds(train, most=2)))
+            held_out = {setting: each[0] for setting, each in outcomes.items() if isinstance(each, list)}
+            if not held_out:
+                raise NotTestable("Choosing a setting needs more training takes, to hold some out.")
+            chosen.append(min(held_out, key=lambda setting: (held_out[setting].errors, held_out[setting].eer)))
             result = self[chosen[-1]]
             scores.append(result.scores[result.tested["fold"].to_numpy() == fold])
-        return replace(result, system="chosen on training rows", scores=pd.concat(scores), chosen=tuple(chosen))
+        return replace(
+            result, system="chosen on training rows", scores=pd.concat(scores), chosen=tuple(chosen), evidence={}
+        )
 
 
+@cache.session()
 def sweep(
     system: Any,
     corpus: pd.DataFrame,
     split: Any = None,
     *,
+    groups: str | None = None,
     conditions: Conditions | None = None,
     seed: int = 0,
     name: str = "",
     **grid: Sequence[Any],
 ) -> Sweep:
-    """Evaluate a system at every combination of settings, as in ``sweep("dct-mlp", corpus, hidden=[10, 30])``."""
-    if not grid or not all(len(values) for values in grid.values()):
-        raise AvlabError("A sweep needs at least one setting with at least one value, such as hidden=[10, 30].")
+    """Evaluate a system at every combination of some settings.
+
+    Parameters
+    ----------
+    system, corpus, split, groups, conditions, seed
+        As in :func:`evaluate` and :func:`compare`.
+    name : str, optional
+        What to call the system in tables.
+    **grid : list
+        The values of each setting, named as in :func:`configure`. Two more names limit the training rows, and leave
+        the test rows as they are: ``takes`` of each text, and enrolment ``clips`` of each speaker.
+
+    Returns
+    -------
+    Sweep
+        ``swept[30]`` is one setting's result, and ``swept.best()`` that of choosing on training rows.
+
+    Examples
+    --------
+    >>> sweep("dct-rbf", corpus, coefficients=[1, 30]).best().chosen
+    (30, 30, 30)
+    >>> sweep("mfcc-gmm", corpus, clips=[1, 4]).table()["system"].tolist()
+    ['mfcc-gmm (clips 1)', 'mfcc-gmm (clips 4)']
+    """
+    if not grid or any(isinstance(values, str | int | float) or not len(values) for values in grid.values()):
+        raise AvlabError("A sweep needs at least one setting with a list of values, such as hidden=[10, 30].")
     (estimator,) = prepare({"": system}, seed).values()
-    estimators = {
-        values if len(grid) > 1 else values[0]: configure(estimator, **dict(zip(grid, values, strict=True)))
-        for values in product(*grid.values())
+    points = {
+        each if len(grid) > 1 else each[0]: dict(zip(grid, each, strict=True)) for each in product(*grid.values())
     }
-    comparison = compare(estimators, corpus, split, conditions=conditions, seed=seed)
-    name = name or (system if isinstance(system, str) else type(system).__name__)
-    for (setting, _), result in comparison.results.items():
-        values = setting if len(grid) > 1 else [setting]
-        result.system = f"{name} ({', '.join(f'{key} {value}' for key, value in zip(grid, values, strict=True))})"
-    swept = Sweep(comparison.results, comparison.skipped)
-    swept.names, swept.estimators = list(grid), estimators
-    swept.protocol = lambda: Protocol(corpus, split)
+    swept, by_amount = Sweep({}, {}), defaultdict(dict)
+    swept.names, swept.estimators = list(grid), {}
+    for point, settings in points.items():
+        swept.estimators[point] = configure(estimator, **{key: settings[key] for key in grid if key not in AMOUNTS})
+        by_amount[tuple(map(settings.get, AMOUNTS))][point] = swept.estimators[point]
+    try:
+        swept.protocol = protocol = Protocol(corpus, split, groups=groups)
+    except NotTestable as reason:
+        swept.skipped = dict.fromkeys(points, str(reason))
+        return swept
+    for amounts, systems in by_amount.items():
+        folds = [(fewer(protocol.corpus, train, *amounts), test) for train, test in protocol.folds]
+        found = compare_on(protocol, folds, systems, conditions, seed)
+        swept.results |= found.results
+        swept.skipped |= found.skipped
+    swept.results = swept.only(*points).results
+    for (point, _), result in swept.results.items():
+        result.system = (
+            f"{name or title(system)} ({', '.join(f'{key} {value}' for key, value in points[point].items())})"
+        )
     return swept
 
 
 def over_seeds(
     systems: Any, corpus: pd.DataFrame, split: Any = None, *, seeds: Sequence[int] = (0, 1, 2), **options: Any
 ) -> pd.DataFrame:
-    """How much each system's accuracy depends on its random start: the mean, spread and range over seeds."""
+    """How much each system's accuracy depends on its random start.
+
+    Parameters
+    ----------
+    systems, corpus, split, **options
+        As in :func:`compare`.
+    seeds : list of int
+        One comparison is run with each.
+
+    Returns
+    -------
+    DataFrame
+        For each system: the ``mean``, ``spread`` (standard deviation), ``lowest`` and ``highest`` rate, as fractions.
+
+    Examples
+    --------
+    >>> over_seeds(["mfcc-rbf"], corpus, seeds=[0, 1])["spread"].tolist()
+    [0.0]
+    """
     comparisons = [compare(systems, corpus, split, seed=seed, **options) for seed in seeds]
     comparisons[0].require()
     rates = pd.DataFrame({name: [each[name].accuracy for each in comparisons] for name in comparisons[0].systems})

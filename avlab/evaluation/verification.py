@@ -1,7 +1,7 @@
 """Verification: accept or reject a claimed identity, at a threshold fixed without the test rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,16 @@ import pandas as pd
 from natsort import natsorted
 
 from avlab import cache
-from avlab.corpus.degradation import degrade
 from avlab.corpus.splits import FEWEST_ROWS
 from avlab.errors import AvlabError
 from avlab.evaluation import detection as measures
-from avlab.evaluation.comparison import prepare
+from avlab.evaluation.comparison import condition, prepare, title, under
+from avlab.evaluation.display import Shown
 from avlab.evaluation.impersonation import forgeries, rate_table
-from avlab.evaluation.protocol import Protocol, modality
+from avlab.evaluation.protocol import Protocol
 from avlab.evaluation.result import Result
+from avlab.evaluation.screening import screen
 from avlab.fusion.calibration import Calibration
-from avlab.models.enrolment import score_all
 from avlab.models.scoring import usable
 
 UNKNOWN_TEXT = "(unknown)"
@@ -31,7 +31,7 @@ NORMALISATIONS = {
 
 
 @dataclass(repr=False, eq=False)
-class Verification:
+class Verification(Shown):
     """``result`` holds calibrated log-likelihood ratios, and ``thresholds`` each fold's threshold on that scale.
 
     ``impersonation`` gives the share of true claims, and of each forgery, that was accepted, if that was asked for.
@@ -46,8 +46,8 @@ class Verification:
         """Measures over all thresholds, then the error rates at the fixed one. Rates are fractions."""
         result = self.result
         margins = result.scores.sub(self.thresholds[result.tested["fold"]], axis=0)
-        decided = Result(result.system, result.split, result.tested, margins)
-        strangers = decided.impostor(enrolled=False)
+        decided = replace(result, scores=margins)
+        unknown = decided.impostor(enrolled=False)
         return {
             "equal error rate": result.eer,
             "minimum detection cost": measures.minimum_detection_cost(result.genuine, result.impostor()),
@@ -55,8 +55,17 @@ class Verification:
             "minimum Cllr": measures.minimum_cllr(result.genuine, result.impostor()),
             "false rejects": float(np.mean(decided.genuine < 0)),
             "false accepts, enrolled": float(np.mean(decided.impostor(enrolled=True) >= 0)),
-            "false accepts, never enrolled": float(np.mean(strangers >= 0)) if len(strangers) else np.nan,
+            "false accepts, never enrolled": float(np.mean(unknown >= 0)) if len(unknown) else np.nan,
         }
+
+    def record(self) -> dict[str, Any]:
+        return self.result.record()
+
+    def percent(self) -> pd.DataFrame:
+        summary = self.summary()
+        costs = {name: f"{summary.pop(name):.3f}" for name in ("minimum detection cost", "Cllr", "minimum Cllr")}
+        rates = {f"{name} (%)": 100 * rate for name, rate in summary.items()}
+        return pd.DataFrame([{"system": self.result.system, **rates, **costs}])
 
     def __repr__(self) -> str:
         return "\n".join(
@@ -70,6 +79,7 @@ def verify(
     corpus: pd.DataFrame,
     split: Any = None,
     *,
+    groups: str | None = None,
     impostors: Sequence[str] | None = None,
     normalisation: str = "none",
     false_accept_rate: float | None = None,
@@ -77,11 +87,34 @@ def verify(
     degradation: Mapping[str, Any] | None = None,
     seed: int = 0,
 ) -> Verification:
-    """Test every claim of every test row, by enrolled speakers and by ``impostors`` who are withheld from all fitting.
+    """Let every test row claim to be every enrolled speaker, and decide at a threshold fixed without the test rows.
 
-    By default a fifth of the speakers, drawn by the seed, are impostors. The ``normalisation`` (none, z, t or s), the
-    calibration and the threshold come from held-out training rows. The threshold aims at ``false_accept_rate``, or else
-    at equal errors. ``impersonation`` also tries the forgeries of :func:`forgeries`.
+    The normalisation, the calibration and the threshold all come from held-out training rows.
+
+    Parameters
+    ----------
+    system, corpus, split, groups, seed
+        As in :func:`evaluate`.
+    impostors : list of str, optional
+        Speakers who are tested, and withheld from all fitting. By default they are a fifth, drawn by the seed.
+    normalisation : str
+        none, z (each speaker's scores), t (each row's) or s (the mean of both).
+    false_accept_rate : float, optional
+        The fraction that the threshold aims at. By default it aims at equal errors.
+    impersonation : bool
+        Also try forgeries: the target's voice with another's lips or with a still picture, and a dubbed video.
+    degradation : dict, optional
+        Settings of :class:`Degradation` for the test rows.
+
+    Returns
+    -------
+    Verification
+
+    Examples
+    --------
+    >>> checked = verify("mfcc-rbf", corpus, "half", impostors=["S05"])
+    >>> list(checked.result.scores), checked.summary()["equal error rate"] < 0.5
+    (['S01', 'S02', 'S03', 'S04'], True)
     """
     if normalisation not in NORMALISATIONS:
         raise AvlabError(f"There is no normalisation {normalisation!r}. Use {', '.join(NORMALISATIONS)}.")
@@ -89,18 +122,16 @@ def verify(
         everyone = natsorted(corpus["speaker"].astype(str).unique())
         impostors = sorted(np.random.default_rng(seed).permutation(everyone)[: (len(everyone) + 1) // 5].tolist())
     (estimator,) = prepare({"": system}, seed).values()
-    protocol = Protocol(corpus, split, impostors=impostors)
-    heard = degrade(protocol.corpus, seed=seed, **degradation) if degradation else protocol.corpus
-    notes = protocol.check(estimator, [heard] if degradation else [])
+    protocol = Protocol(corpus, split, groups=groups, impostors=impostors)
+    heard = under(degradation, protocol.corpus, seed)
+    screened = screen(estimator, protocol, [heard] if degradation else [])
     tests = [{"true claim": heard.iloc[test]} for _, test in protocol.folds]
     for test in tests if impersonation else ():
         test |= forgeries(test["true claim"][usable(estimator, test["true claim"])], seed=seed)
-    jobs = [
-        (protocol.enrol(estimator, train), [*test.values()])
-        for (train, _), test in zip(protocol.folds, tests, strict=True)
-    ]
-    ratios, thresholds, accepted = [], [], []
-    for (train, _), test, (scores, _) in zip(protocol.folds, tests, score_all(jobs, protocol.speakers), strict=True):
+    kinds = [kind for kind in tests[0] if all(kind in test for test in tests)]
+    rounds = [(train, [test[kind] for kind in kinds]) for (train, _), test in zip(protocol.folds, tests, strict=True)]
+    results, thresholds = protocol.run_one(estimator, rounds, title(system)), []
+    for fold, (train, _) in enumerate(protocol.folds):
         held_out = development_scores(estimator, protocol, train)
         cohort, truth = held_out.scores.to_numpy(copy=True), held_out.truth
 
@@ -109,33 +140,26 @@ def verify(
 
         held_out.scores[:] = normalise(cohort)
         calibration = Calibration().fit(held_out.genuine, held_out.impostor())
-        threshold = calibration.transform(
-            measures.threshold_at(held_out.genuine, held_out.impostor(), false_accept_rate)
-        )
-        calibrated = [calibration.transform(normalise(each)) for each in scores]
-        ratios.append(calibrated[0])
-        thresholds.append(threshold)
-        for (claim, rows), each in zip(test.items(), calibrated, strict=True):
-            target = pd.Index(protocol.speakers).get_indexer(rows["speaker"])
-            outcome = {
-                "claim": claim,
-                "speaker": rows["speaker"],
-                "accepted": each[np.arange(len(rows)), target] >= threshold,
-            }
-            accepted.append(pd.DataFrame(outcome)[rows["speaker"].isin(set(protocol.labels[train])).to_numpy()])
-    name = system if isinstance(system, str) else type(system).__name__
-    result = protocol.result(ratios, system=name, seed=seed, notes=notes, modality=modality(estimator))
-    return Verification(
-        result, np.array(thresholds), list(impostors), rate_table(pd.concat(accepted)) if impersonation else None
-    )
+        threshold = measures.threshold_at(held_out.genuine, held_out.impostor(), false_accept_rate)
+        thresholds.append(calibration.transform(threshold))
+        for result in results:
+            rows = result.tested["fold"].to_numpy() == fold
+            result.scores[rows] = calibration.transform(normalise(result.scores.to_numpy()[rows]))
+    accepted = [
+        each.rows[["speaker"]].assign(claim=kind, accepted=each.genuine >= np.take(thresholds, each.rows["fold"]))
+        for kind, each in zip(kinds, results, strict=True)
+    ]
+    label = f"{next(iter(condition(**degradation or {})))}, with impostors withheld"
+    result = replace(results[0], condition=label, degradation={**(degradation or {})}, seed=seed, **screened._asdict())
+    table = rate_table(pd.concat(accepted)) if impersonation else None
+    return Verification(result, np.array(thresholds), list(impostors), table)
 
 
 def development_scores(system: Any, protocol: Protocol, train: np.ndarray, *, text_known: bool = True) -> Result:
-    """Held-out scores of training rows. Each fold also withholds other speakers, who stand in for strangers."""
+    """Held-out scores of training rows. Each fold also withholds other speakers, who stand in for unknown ones."""
     speakers, folds = natsorted(set(protocol.labels[train])), []
     for number, (inside, outside) in enumerate(protocol.development_folds(train)):
         fewer = inside[~pd.Index(protocol.labels[inside]).isin(speakers[number::5])]
         folds.append((fewer if len(fewer) >= FEWEST_ROWS and len(set(protocol.labels[fewer])) > 1 else inside, outside))
     rows = protocol.corpus if text_known else protocol.corpus.assign(text=UNKNOWN_TEXT)
-    jobs = [(protocol.enrol(system, inside), [rows.iloc[outside]]) for inside, outside in folds]
-    return protocol.result([scores for (scores,), _ in score_all(jobs, protocol.speakers)], folds, system="rehearsal")
+    return protocol.run_one(system, protocol.rounds(folds, [rows]))[0]

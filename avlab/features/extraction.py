@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from avlab import cache
@@ -14,9 +16,10 @@ from avlab.corpus.clip import Clip, clips
 from avlab.corpus.manifest import where
 from avlab.errors import AvlabError, BadRows, MissingStream, NotTestable, UnusableMedia
 from avlab.fingerprint import fingerprint
-from avlab.frames import Frames, column
+from avlab.frames import Frames, column, numbered_names
 from avlab.parallel import map_all
 
+LAYERS = ("dsp", "io", "lips", "datasets", "corpus", "features")
 CHUNK = 64  # most clips in one task, and in one write to the cache
 BLOCK = 8192  # clips whose features are in memory at once while they are only being checked
 HELD_BYTES = 120e6  # of features that a session keeps in memory
@@ -26,7 +29,34 @@ class Stateless(TransformerMixin, BaseEstimator):
     """A transformer that learns nothing and treats each row alone, so it may run before the rows are split."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Only notes the width of the output, for ``get_feature_names_out``."""
+        with suppress(BadRows, NotTestable):
+            self.transform(X[:1])
         return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        return self.transform(X)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """A vector for each row, as an (n, d) array; or its frames, as an (n, streams) array of :class:`Frames`."""
+        values = self._apply(X)
+        self._n_features_out = values.shape[1]
+        return values
+
+    def _apply(self, X: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The output's columns, named as scikit-learn names a PCA's: ``stretch0``, ``stretch1`` and so on."""
+        if not hasattr(self, "_n_features_out"):
+            raise NotFittedError("The number of features depends on the recordings. Call fit or transform first.")
+        return numbered_names(self, self._n_features_out)
+
+    def __sklearn_clone__(self) -> Self:
+        """There is nothing learnt to forget, and an attribute that was set by hand must not be lost."""
+        copy = super().__sklearn_clone__()
+        vars(copy).update(vars(self) | copy.get_params(deep=False))
+        return copy
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -38,7 +68,22 @@ class Feature(Stateless):
     """A transformer from corpus rows to arrays. A subclass writes ``extract``, and gets the rest.
 
     ``extract`` returns :class:`Frames`, which makes an (n, 1) object array, or a vector, which makes an (n, d) array.
-    ``streams`` names what it reads, so that noise in the sound does not recompute a picture feature.
+    Each row is read once, in parallel, and its values are kept in the cache.
+
+    Attributes
+    ----------
+    streams : tuple of str
+        Which of "sound" and "picture" it reads, so that noise in the sound does not recompute a picture feature.
+
+    Examples
+    --------
+    >>> class Peak(Feature):
+    ...     streams = ("sound",)
+    ...
+    ...     def extract(self, clip):
+    ...         return [abs(clip.sound().samples).max()]
+    >>> Peak().transform(corpus).shape
+    (90, 1)
     """
 
     streams: ClassVar[tuple[str, ...]] = ("sound", "picture")
@@ -51,7 +96,11 @@ class Feature(Stateless):
         """The rows, with the files that this feature reads in their ``audio`` and ``visual`` columns."""
         return rows
 
-    def transform(self, X: pd.DataFrame) -> np.ndarray:
+    def networks(self) -> dict[str, str]:
+        """The SHA-256 sum of each pretrained network that this feature runs, by name."""
+        return {}
+
+    def _apply(self, X: pd.DataFrame) -> np.ndarray:
         values = list(self._outcomes(clips(self.sources(X))))
         _refuse(X, values, np.array([isinstance(value, UnusableMedia) for value in values]))
         if not values or isinstance(values[0], Frames):
@@ -66,7 +115,7 @@ class Feature(Stateless):
         rows = clips(self.sources(X))
         values = [value if isinstance(value, UnusableMedia) else value.shape[-1] for value in self._outcomes(rows)]
         if len(widths := Counter(value for value in values if isinstance(value, int))) > 1:
-            usual = widths.max_common(1)[0][0]
+            usual = widths.most_common(1)[0][0]
             odd = (row for row, value in enumerate(values) if isinstance(value, int) and value != usual)
             cause = f"values a frame, and most rows have {usual}. Compute all rows' features alike."
             raise BadRows([f"{where(X, X.index[row])}: it has {values[row]} {cause}" for row in odd])
@@ -81,9 +130,7 @@ class Feature(Stateless):
 
     def _outcomes(self, rows: list[Clip]) -> Iterator[Any]:
         """Each clip's feature, or the error that stands in its place. A session keeps the first few in memory."""
-        recipe = cache.key(
-            "recipe", cache.code_version("dsp", "io", "lips", "datasets", "corpus", "features"), fingerprint(self)
-        )
+        recipe = cache.key("recipe", cache.code_version(*LAYERS), fingerprint(self), self.networks())
         for first in range(0, len(rows), BLOCK):
             with cache.session() as session:
                 held, block = session.setdefault(recipe, {}), rows[first : first + BLOCK]

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from avlab.dsp.trajectories import deltas, stretch
 from avlab.errors import AvlabError
 from avlab.features.extraction import Stateless
-from avlab.frames import Frames, frame_table
+from avlab.frames import Frames, frame_table, numbered_names
 
 
 class Stretch(Stateless):
@@ -18,21 +18,21 @@ class Stretch(Stateless):
     def __init__(self, frames: int = 20) -> None:
         self.frames = frames
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
+    def _apply(self, X: np.ndarray) -> np.ndarray:
         return _vectors(X, lambda frames: stretch(frames, self.frames).ravel())
 
 
 class MiddleFrame(Stateless):
     """One vector for each utterance: its middle frame, which stands for Chelali and Djeradi's still."""
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
+    def _apply(self, X: np.ndarray) -> np.ndarray:
         return _vectors(X, lambda frames: frames[len(frames) // 2])
 
 
 class Statistics(Stateless):
     """One vector for each utterance: the mean and the standard deviation of each coefficient."""
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
+    def _apply(self, X: np.ndarray) -> np.ndarray:
         return _vectors(X, lambda frames: np.concatenate([frames.mean(axis=0), frames.std(axis=0)]))
 
 
@@ -42,14 +42,14 @@ class Deltas(Stateless):
     def __init__(self, width: int = 5) -> None:
         self.width = width
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
+    def _apply(self, X: np.ndarray) -> np.ndarray:
         return _frames(X, lambda frames: np.hstack([frames, deltas(frames, width=self.width)]))
 
 
 class MeanNormalise(Stateless):
     """Subtract the utterance's mean from each coefficient. On cepstra this removes a fixed channel."""
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
+    def _apply(self, X: np.ndarray) -> np.ndarray:
         return _frames(X, lambda frames: frames - frames.mean(axis=0))
 
 
@@ -59,7 +59,7 @@ class ShuffleFrames(Stateless):
     def __init__(self, random_state: int | None = None) -> None:
         self.random_state = random_state
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
+    def _apply(self, X: np.ndarray) -> np.ndarray:
         def shuffle(frames: np.ndarray) -> np.ndarray:
             content = np.frombuffer(frames[len(frames) // 2].astype(np.float32).tobytes(), np.uint32).tolist()
             return np.random.default_rng([self.random_state or 0, *content]).permutation(frames)
@@ -76,8 +76,9 @@ class Align(Stateless):
     def __init__(self, offset: float = 0.0) -> None:
         self.offset = offset
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        aligned = np.empty(frame_table(X).shape, dtype=object)
+    def _apply(self, X: np.ndarray) -> np.ndarray:
+        X = frame_table(X)
+        aligned = np.empty(X.shape, dtype=object)
         for row, streams in enumerate(X):
             clocks = [frames.times + (self.offset if index == 0 else 0) for index, frames in enumerate(streams)]
             clock = max(clocks, key=lambda times: (times[-1] - times[0]) / (len(times) - 1) if len(times) > 1 else 0)
@@ -108,11 +109,14 @@ class EachFrame(TransformerMixin, BaseEstimator):
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         changed = np.empty(frame_table(X).shape, dtype=object)
-        for index, (stream, transformer) in enumerate(zip(X.T, self.transformers_, strict=True)):
+        for index, (stream, transformer) in enumerate(zip(frame_table(X).T, self.transformers_, strict=True)):
             ends = np.cumsum([len(frames) for frames in stream])
             for row, values in enumerate(np.split(transformer.transform(np.concatenate(stream)), ends[:-1])):
                 changed[row, index] = _timed_like(stream[row], values)
         return changed
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return numbered_names(self, len(self.transformers_))
 
 
 def _vectors(X: np.ndarray, reduce: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
@@ -124,7 +128,7 @@ def _vectors(X: np.ndarray, reduce: Callable[[np.ndarray], np.ndarray]) -> np.nd
 
 def _frames(X: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     changed = np.empty(frame_table(X).shape, dtype=object)
-    for place, frames in np.ndenumerate(X):
+    for place, frames in np.ndenumerate(frame_table(X)):
         changed[place] = _timed_like(frames, change(np.asarray(frames)))
     return changed
 

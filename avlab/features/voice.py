@@ -43,8 +43,10 @@ class MFCC(Feature):
         self.trim = trim
 
     def extract(self, clip: Clip) -> Frames:
-        precomputed = clip.precomputed("sound")
-        return analyse(clip, mfcc, **_parameters(self)) if precomputed is None else precomputed
+        if (precomputed := clip.precomputed("sound")) is not None:
+            return precomputed
+        settings = {"coefficients": self.coefficients, "filters": self.filters, "c0": self.c0, "rasta": self.rasta}
+        return analyse(clip, mfcc, self.trim, self.frame_ms, self.hop_ms, **settings)
 
 
 class PLP(Feature):
@@ -62,7 +64,7 @@ class PLP(Feature):
         self.trim = trim
 
     def extract(self, clip: Clip) -> Frames:
-        return analyse(clip, plp, **_parameters(self))
+        return analyse(clip, plp, self.trim, self.frame_ms, self.hop_ms, order=self.order, rasta=self.rasta)
 
 
 class LPCC(Feature):
@@ -77,18 +79,15 @@ class LPCC(Feature):
         self.trim = trim
 
     def extract(self, clip: Clip) -> Frames:
-        return analyse(clip, lpcc, **_parameters(self))
+        return analyse(clip, lpcc, self.trim, self.frame_ms, self.hop_ms, order=self.order)
 
 
-def analyse(clip: Clip, analysis: Callable[..., Any], *, trim: bool, **settings: Any) -> Frames:
+def analyse(
+    clip: Clip, analysis: Callable[..., Any], trim: bool, frame_ms: float, hop_ms: float, **settings: Any
+) -> Frames:
     """Run a frame analysis on the clip's sound, with times on the clock that its pictures share."""
     samples, rate, offset = clip.sound()
     first, last = speech_span(samples, rate) if trim else (0, len(samples))
-    values: np.ndarray = analysis(samples[first:last], rate, **settings)
-    times = frame_times(len(values), rate, settings["frame_ms"], settings["hop_ms"])
+    values: np.ndarray = analysis(samples[first:last], rate, frame_ms=frame_ms, hop_ms=hop_ms, **settings)
+    times = frame_times(len(values), rate, frame_ms, hop_ms)
     return Frames(values, offset + first / rate + times)
-
-
-def _parameters(feature: Feature) -> dict[str, Any]:
-    """A feature's parameters. ``get_params`` inspects signatures, which takes as long as analysing a syllable."""
-    return {name: value for name, value in vars(feature).items() if not name.startswith("_")}

@@ -1,33 +1,66 @@
 """Decision-level fusion: each stream has its own system, and a rule joins their scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from avlab.corpus.clip import clips
-from avlab.corpus.degradation import augmented_copies
 from avlab.corpus.splits import inner_folds
 from avlab.errors import AvlabError, BadRows, NotTestable
 from avlab.fusion.rules import RULES
 from avlab.models.classifier import SpeakerClassifier
-from avlab.models.enrolment import Enrolment, score_all, seeded
-from avlab.models.scoring import usable
+from avlab.models.scoring import score, seeded, train, usable
+from avlab.models.wrappers import augmented_copies
 
 MAX_MEASURES = 4
 MAX_AUGMENTED = 10  # rows of each speaker and fold in each augmented copy: the rule has few weights to learn
 
+# From a system, its training rows and their speakers, to the scores of other rows: rows × those speakers, sorted.
+Scorer = Callable[[Any, pd.DataFrame, np.ndarray, pd.DataFrame], np.ndarray]
+
+
+def train_and_score(system: Any, rows: pd.DataFrame, speakers: np.ndarray, tests: pd.DataFrame) -> np.ndarray:
+    """The plain ``Scorer``."""
+    return score(train(system, rows, speakers, optional=True), tests, list(np.unique(speakers)), optional=True)
+
 
 class Fusion(SpeakerClassifier):
-    """Join any number of named systems, such as ``[("voice", voice), ("lips", lips)]``, by a rule or its name.
+    """Give each stream its own system, and join their scores by a rule. Notebook 08 compares the rules.
 
     The rule learns from scores of training rows that the streams had not seen, in folds that hold out sessions or
-    takes. A stream that a row lacks gives no evidence for that row. A corpus that lacks a stream altogether is
-    refused by ``evaluate``, unless the fusion is ``adaptive``: meant to use whatever there is.
+    takes. A stream that a row lacks gives no evidence for that row. A stream that some speakers were enrolled without
+    only ranks the others among themselves, so that having it is no clue to who speaks.
 
-    ``quality`` maps a stream's name to a feature that measures how good that stream is in each row, for a rule that
-    can use it. ``copies`` are settings of ``Degradation``: the rule also sees held-out rows degraded in these ways.
+    Parameters
+    ----------
+    streams : list of (str, estimator)
+        Named systems. ``set_params(name__parameter=...)`` reaches each of them.
+    rule : str or rule
+        linear, bayes, dempster-shafer, possibility or neural; or a rule such as ``QualityRule()``.
+    random_state : int, optional
+        Seeds every part that has no seed of its own.
+    quality : dict of str to Feature, optional
+        For a stream's name, a feature that gives 1 to 4 measures of how good that stream is in each row.
+    copies : list of dict
+        Settings of ``Degradation``: the rule also sees held-out rows degraded in these ways.
+    adaptive : bool
+        Use whatever streams a corpus has. Otherwise, evaluation refuses a corpus that lacks one altogether.
+
+    Attributes
+    ----------
+    named_streams_ : dict of str to estimator
+        The fitted systems; None for a stream that under two speakers have.
+    rule_ : rule
+        The fitted rule.
+
+    Examples
+    --------
+    >>> both = Fusion([("voice", avlab.system("mfcc-rbf")), ("lips", avlab.system("dct-rbf"))], "bayes")
+    >>> both.set_params(lips__estimator__rbf__width=2).fit(corpus, corpus["speaker"]).predict(corpus.head(1)).tolist()
+    ['S01']
     """
 
     def __init__(
@@ -47,45 +80,72 @@ class Fusion(SpeakerClassifier):
         self.copies = copies
         self.adaptive = adaptive
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params = super().get_params(deep)
+        for name, system in self.streams if deep else ():
+            params |= {name: system} | {f"{name}__{key}": value for key, value in system.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        self.streams = [(name, params.pop(name, system)) for name, system in params.pop("streams", self.streams)]
+        return super().set_params(**params)
+
+    def seeded_streams(self) -> dict[str, Any]:
+        """An unfitted copy of each stream's system."""
+        if len(dict(self.streams)) != len(self.streams) or not self.streams:
+            raise AvlabError("A fusion needs one or more streams, each with a name of its own.")
+        return {name: seeded(system, self.random_state) for name, system in self.streams}
+
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
+        """Train the rule, and then each stream on all the rows."""
+        self.fit_rule(X, y)
+        self.named_streams_ = {name: train(each, X, y, optional=True) for name, each in self.seeded_streams().items()}
+        return self
+
+    def fit_rule(self, X: pd.DataFrame, y: Any, scorer: Scorer = train_and_score) -> Self:
+        """Train the rule alone, on the held-out scores that ``scorer`` gives. Evaluation passes one that remembers."""
+        systems, labels = self.seeded_streams(), np.asarray(y)
         if isinstance(self.rule, str) and self.rule not in RULES:
             raise AvlabError(f"There is no rule {self.rule!r}. Use {', '.join(RULES)}.")
-        if unknown := set(self.quality or ()) - {name for name, _ in self.streams}:
+        if unknown := set(self.quality or ()) - set(systems):
             raise AvlabError(f"quality names {', '.join(sorted(unknown))}, which is not one of the streams.")
-        labels = np.asarray(y)
         self.classes_, truth = np.unique(labels, return_inverse=True)
-        systems = [seeded(system, self.random_state) for _, system in self.streams]
-        self.enrolments_ = [Enrolment(system, X, labels, optional=True) for system in systems]
-        jobs, held_out, truths = [], [], []
-        for train, test in inner_folds(X, labels):
-            some, copies = augmented_copies(X.iloc[test], labels[test], self.copies, MAX_AUGMENTED)
-            held_out.append(pd.concat([X.iloc[test], *copies]))
-            truths += [truth[test], *[truth[test[some]]] * len(copies)]
-            jobs += [(Enrolment(each, X.iloc[train], labels[train], optional=True), held_out[-1:]) for each in systems]
+        folds, held_out, truths = [np.empty((0, len(systems), len(self.classes_)))], [X[:0]], [truth[:0]]
+        for inside, outside in inner_folds(X, labels):
+            some, copies = augmented_copies(X.iloc[outside], labels[outside], self.copies, MAX_AUGMENTED)
+            held_out.append(pd.concat([X.iloc[outside], *copies]))
+            truths += [truth[outside], *[truth[outside[some]]] * len(copies)]
+            folds.append(np.full((len(held_out[-1]), *folds[0].shape[1:]), np.nan))
+            folds[-1][..., np.unique(truth[inside])] = np.stack(
+                [scorer(system, X.iloc[inside], labels[inside], held_out[-1]) for system in systems.values()], axis=1
+            )
+        scores = np.concatenate(folds)
+        scored, quality = ~np.isnan(scores).all(axis=(1, 2)), self.stream_quality(pd.concat(held_out), scores)
         rule = seeded(RULES[self.rule]() if isinstance(self.rule, str) else self.rule, self.random_state)
-        if not jobs:
-            self.rule_ = rule.fit(np.empty((0, len(systems), len(self.classes_))), [])
-            return self
-        found = [scores[0] for scores, _ in score_all(jobs, list(self.classes_))]
-        scores = np.stack([np.vstack(found[index :: len(systems)]) for index in range(len(systems))], axis=1)
-        scored, quality = ~np.isnan(scores).all(axis=(1, 2)), self._quality(pd.concat(held_out), scores)
         self.rule_ = rule.fit(scores[scored], np.concatenate(truths)[scored], quality[scored])
         return self
 
     def stream_scores(self, X: pd.DataFrame) -> np.ndarray:
         """Rows × streams × speakers, before the rule."""
-        return np.stack([enrolment.scores(X, list(self.classes_)) for enrolment in self.enrolments_], axis=1)
+        check_is_fitted(self, "named_streams_")
+        models = self.named_streams_.values()
+        return np.stack([score(model, X, list(self.classes_), optional=True) for model in models], axis=1)
 
     def stream_evidence(self, X: pd.DataFrame) -> np.ndarray:
         """Rows × streams × speakers, as the log-likelihood ratios that the rule makes of them."""
-        scores = self.stream_scores(X)
-        return self.rule_.evidence(scores, self._quality(X, scores))
+        return self.fuse(X, self.stream_scores(X))[1]
 
     def speaker_scores(self, X: pd.DataFrame) -> np.ndarray:
-        scores = self.stream_scores(X)
-        return self.rule_.combine(scores, self._quality(X, scores))
+        return self.fuse(X, self.stream_scores(X))[0]
 
-    def _quality(self, X: pd.DataFrame, scores: np.ndarray) -> np.ndarray:
+    def fuse(self, X: pd.DataFrame, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From the rows' ``stream_scores``: the fused scores, and each stream's evidence."""
+        quality = self.stream_quality(X, scores)
+        fused = without_favour(lambda some: self.rule_.combine(some, quality), scores)
+        return fused, self.rule_.evidence(scores, quality)
+
+    def stream_quality(self, X: pd.DataFrame, scores: np.ndarray) -> np.ndarray:
+        """Rows × streams × measures, for the streams that gave ``scores``; NaN where there is no measure."""
         quality = np.full((*scores.shape[:2], MAX_MEASURES), np.nan)
         for index, (name, _) in enumerate(self.streams):
             rows, measure = np.flatnonzero(~np.isnan(scores[:, index]).all(axis=1)), (self.quality or {}).get(name)
@@ -96,7 +156,7 @@ class Fusion(SpeakerClassifier):
             except (BadRows, NotTestable):  # precomputed features, for one, can be scored but not measured
                 rows = rows[usable(measure, X.iloc[rows], optional=True)]
                 values = measure.transform(X.iloc[rows]) if len(rows) else np.empty((0, 0))
-            if values.dtype == object or values.shape[1] > MAX_MEASURES:
+            if (values := np.asarray(values)).dtype == object or values.shape[1] > MAX_MEASURES:
                 raise AvlabError(f"The quality of {name} must be 1 to {MAX_MEASURES} numbers for each row.")
             quality[rows, index, : values.shape[1]] = values
         return quality
@@ -104,7 +164,31 @@ class Fusion(SpeakerClassifier):
     def usable(self, X: pd.DataFrame, *, optional: bool = False) -> np.ndarray:
         """One stream is enough for a row. A row that was degraded on purpose may have none."""
         some = np.any([usable(system, X, optional=True) for _, system in self.streams], axis=0)
-        lacking = ~some & np.array([not clip.degradation.of_picture() for clip in clips(X)], dtype=bool)
-        if lacking.any() and not optional and ("_keep_going" not in X or lacking.all()):
-            usable(self.streams[0][1], X[lacking])  # raises, naming what the rows lack
+        if not optional and not some.all():
+            lacking = ~some & np.array([not clip.degradation.of_picture() for clip in clips(X)], dtype=bool)
+            if lacking.any() and ("_keep_going" not in X or lacking.all()):
+                usable(self.streams[0][1], X[lacking])  # raises, naming what the rows lack
         return some
+
+
+def without_favour(combine: Callable[[np.ndarray], np.ndarray], scores: np.ndarray) -> np.ndarray:
+    """``combine(scores)``, such that being enrolled with more streams neither helps nor harms a speaker.
+
+    Speakers with the same streams form a group. All of its streams rank a group's members, but only the streams that
+    everybody has choose between the groups. Scores are only ever lowered for this, so no impostor gains by it.
+
+    >>> voice, face = [1, 0, 2], [0, 9, np.nan]
+    >>> without_favour(lambda scores: np.nansum(scores, axis=1), np.array([[voice, face]])).tolist()
+    [[-7.0, 1.0, 2.0]]
+    """
+    fused, known = combine(scores), ~np.isnan(scores)
+    enrolled = known.any(axis=0)  # streams × speakers
+    uneven = enrolled.any(axis=1) & ~enrolled[:, enrolled.any(axis=0)].all(axis=1)
+    if not uneven.any():
+        return fused
+    shared = combine(np.where(uneven[:, None], np.nan, scores))
+    shifts, groups = np.empty_like(fused), np.unique(enrolled, axis=1, return_inverse=True)[1].ravel()
+    for members in (groups == group for group in set(groups)):
+        best_shared, best = (np.fmax.reduce(each[:, members], axis=1, keepdims=True) for each in (shared, fused))
+        shifts[:, members] = best_shared - best
+    return fused + np.nan_to_num(shifts - np.fmax.reduce(shifts, axis=1, keepdims=True))

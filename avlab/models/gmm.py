@@ -14,6 +14,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from avlab.errors import AvlabError
+from avlab.frames import numbered_names
 from avlab.models.classifier import SpeakerClassifier, check_counts, utterances
 
 FRAMES_PER_COMPONENT = 500  # more add time but no accuracy
@@ -107,6 +108,9 @@ class Supervector(TransformerMixin, UniversalBackgroundModel):
         for vector, (counts, offsets) in zip(vectors, self._statistics(clips), strict=True):
             vector[:] = (roots * offsets / (counts + self.relevance)).ravel()
         return vectors
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return numbered_names(self, self.means_.size)
 
 
 class GMMUBM(SpeakerClassifier, UniversalBackgroundModel):

@@ -1,13 +1,63 @@
-"""One way to read scores from any classifier, and to walk through the parts of a system."""
+"""One way to train any system, to read its scores, and to walk through its parts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
+
+from avlab.errors import AvlabError, BadRows, NotTestable
+from avlab.features.extraction import Feature
+
+
+def train(system: Any, rows: pd.DataFrame, speakers: Any, *, optional: bool = False) -> Any:
+    """A fitted copy of the system, which never sees a ``speaker`` column; or None if no two speakers have usable rows.
+
+    Rows without the system's features, where that is excused (see ``Feature.usable``), train nothing.
+    """
+    rows, labels = rows.drop(columns="speaker", errors="ignore"), np.asarray(speakers)
+
+    def fit(kept: Any) -> Any:
+        try:
+            return clone(system).fit(rows[kept], labels[kept]) if len(set(labels[kept])) > 1 else None
+        except ValueError as error:  # NumPy wraps what Frames says of being taken for a number
+            if isinstance(error.__cause__, AvlabError):
+                raise error.__cause__ from None
+            raise
+
+    return _on_usable(fit, system, rows, optional)
+
+
+def score(model: Any, rows: pd.DataFrame, speakers: Sequence[Any], *, optional: bool = False) -> np.ndarray:
+    """Rows × ``speakers`` from what :func:`train` gave: NaN for a speaker not enrolled, and for an unusable row."""
+    rows, scores = rows.drop(columns="speaker", errors="ignore"), np.full((len(rows), len(speakers)), np.nan)
+
+    def fill(kept: Any) -> np.ndarray:
+        if model is not None and len(scores[kept]):
+            scores[kept] = speaker_scores(model, rows[kept], speakers)
+        return scores
+
+    return _on_usable(fill, model, rows, optional)
+
+
+def _on_usable(work: Callable[[Any], Any], system: Any, rows: pd.DataFrame, optional: bool) -> Any:
+    """Most corpora have no bad row, so the rows are screened only after one has turned up."""
+    try:
+        return work(slice(None))
+    except (BadRows, NotTestable):
+        return work(usable(system, rows, optional=optional))
+
+
+def seeded(system: Any, seed: int | None) -> Any:
+    """A copy of the system in which every generator that had no seed has this one."""
+    system = clone(system)
+    for part in all_parts(system):
+        if part.get_params(deep=False).get("random_state", 0) is None:
+            part.set_params(random_state=seed)
+    return system
 
 
 def speaker_scores(classifier: Any, X: Any, speakers: Any = None) -> np.ndarray:
@@ -73,7 +123,11 @@ def stateless(step: Any) -> bool:
     return isinstance(step, BaseEstimator) and not get_tags(step).requires_fit
 
 
+def features_of(system: Any) -> list[Feature]:
+    """The parts of a system that read recordings."""
+    return [part for part in all_parts(system) if isinstance(part, Feature)]
+
+
 def streams_read(system: Any) -> tuple[str, ...]:
     """Which of "picture" and "sound" the system's features read; both, if it does not say."""
-    features = [part for part in all_parts(system) if hasattr(part, "extract")]
-    return tuple(sorted({stream for part in features for stream in part.streams} or ("picture", "sound")))
+    return tuple(sorted({stream for part in features_of(system) for stream in part.streams} or ("picture", "sound")))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,8 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from avlab.corpus.degradation import augmented_copies
+from avlab.corpus.degradation import degrade
+from avlab.corpus.manifest import complete
 from avlab.corpus.splits import FEWEST_ROWS
 from avlab.errors import AvlabError
 from avlab.frames import spread
@@ -126,3 +128,19 @@ class Augmented(SpeakerClassifier):
 
     def speaker_scores(self, X: pd.DataFrame) -> np.ndarray:
         return speaker_scores(self.estimator_, X, self.classes_)
+
+
+def augmented_copies(
+    rows: pd.DataFrame, speakers: np.ndarray, copies: Sequence[dict[str, Any]], max_samples: int | None = None
+) -> tuple[np.ndarray, list[pd.DataFrame]]:
+    """The positions of at most ``max_samples`` rows of each speaker, and a copy of them for each of the settings.
+
+    Each row draws its lot from its own content, so that folds prefer the same rows and share their features.
+    The seeds are negative, unlike that of any test.
+    """
+    named = complete(rows)[["text", "take", "session", "start", "audio", "visual"]].to_numpy().tolist()
+    contents = [repr([*labels, Path(audio or visual).stem]) for *labels, audio, visual in named]
+    lots = pd.Series(pd.util.hash_array(np.array(contents, dtype=object))).groupby(speakers).rank(method="first")
+    some = np.flatnonzero(lots <= (max_samples or len(rows)))
+    recipes = ({"seed": -number, "clean_track": True, **settings} for number, settings in enumerate(copies, start=1))
+    return some, [degrade(rows.iloc[some], **recipe) for recipe in recipes]

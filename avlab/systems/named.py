@@ -129,6 +129,9 @@ def configure(estimator: Any, **settings: Any) -> Any:
     """A copy with settings changed at any depth. ``hidden=45`` finds its part; ``dct__coefficients=60`` names it."""
     estimator = clone(estimator)
     for name, value in settings.items():
+        if "__" in name and name in estimator.get_params():
+            estimator.set_params(**{name: value})
+            continue
         kind, _, setting = name.rpartition("__")
         having = [part for part in all_parts(estimator) if setting in part.get_params(deep=False)]
         having = [part for part in having if kind in ("", type(part).__name__.lower())]

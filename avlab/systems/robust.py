@@ -28,11 +28,26 @@ WORSE: list[dict[str, Any]] = [{"blur": 0.1}, {"light": 0.1, "grain": 12}]
 
 
 def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: bool = True) -> Fusion:
-    """A system for each of these streams, fused by a :class:`QualityRule`. A stream that a row lacks is left out.
+    """A recogniser that survives noise and poor pictures, and needs no download. Notebook 10 takes it apart.
 
-    ``augment`` trains each stream also on augmented copies of its rows. ``quality`` weighs the streams by how clear each
-    utterance's sound and picture are; without it their weights are fixed.
+    Each stream has its own system, and a :class:`QualityRule` joins them. A stream that a row lacks is left out.
 
+    Parameters
+    ----------
+    streams : list of str
+        One or more of voice, mouth, motion and face.
+    augment : bool
+        Train the streams, and the rule, also on degraded copies of the training rows.
+    quality : bool
+        Weigh the streams by how clear each utterance's sound and picture are. Without it, their weights are fixed.
+
+    Returns
+    -------
+    Fusion
+        Not yet fitted.
+
+    Examples
+    --------
     >>> [name for name, _ in robust(["voice", "mouth"]).streams]
     ['voice', 'mouth']
     """
@@ -57,7 +72,7 @@ def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: b
         adaptive=True,
         quality={name: measures[name] for name in names} if quality else None,
         # In the order of the training copies, whose cached features these then share.
-        copies=[sound | picture for sound, picture in zip(NOISES, PICTURES + WORSE, strict=True)],
+        copies=[sound | picture for sound, picture in zip(NOISES, PICTURES + WORSE, strict=True)] if augment else [],
     )
 
 

@@ -66,3 +66,12 @@ def test_inner_folds_test_each_row_once_and_never_part_a_session_or_take(takes, 
     folds, whole = inner_folds(table, table["speaker"]), table["session" if sessions > 1 else "take"].to_numpy()
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(table)))
     assert all(len(train) and not set(whole[train]) & set(whole[test]) for train, test in folds)
+
+
+@given(st.integers(2, 6), st.integers(2, 7), st.sampled_from([None, "half", "take"]), st.randoms())
+def test_free_text_leaves_no_speaker_out(speakers, clips, name, random):
+    texts = [f"prompt {number}" for number in range(speakers * clips)]
+    random.shuffle(texts)
+    table = pd.DataFrame({"speaker": list("ABCDEF"[:speakers]) * clips, "text": texts})
+    folds = sides(Split(name or default_split(table)), table, "speaker")
+    assert {each for train, test in folds for each in set(train) & set(test)} == set(table["speaker"])

@@ -5,12 +5,22 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut, StratifiedKFold
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    LeaveOneGroupOut,
+    RepeatedStratifiedKFold,
+    StratifiedKFold,
+    cross_val_score,
+)
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import avlab
+from avlab.evaluation.protocol import Predefined
 from avlab.systems.named import vector
+from avlab.tables import RECORD
 
 
 class Spy(ClassifierMixin, BaseEstimator):
@@ -95,7 +105,7 @@ def test_exported_scores_import_to_the_same_result(small):
 def test_a_file_on_both_sides_is_refused(small):
     leaking = small.copy()
     leaking.loc[7, "audio"] = leaking.loc[2, "audio"]
-    with pytest.raises(avlab.NotTestable, match=r"line 7 \(training\) and line 2 \(test\) use the same part"):
+    with pytest.raises(avlab.Leak, match=r"line 7 \(training\) and line 2 \(test\) use the same part"):
         avlab.evaluate("mfcc-rbf", leaking)
     assert avlab.evaluate("dct-rbf", leaking).n_test == 90  # the pictures do not leak
 
@@ -103,7 +113,8 @@ def test_a_file_on_both_sides_is_refused(small):
 def test_a_copy_on_the_other_side_is_refused(own_manifest):
     corpus = avlab.load_corpus(own_manifest)
     shutil.copy(corpus.loc[2, "visual"], corpus.loc[7, "visual"])
-    assert "identical copies" in avlab.compare(["dct-rbf", "mfcc-rbf"], corpus).skipped["dct-rbf"]
+    with pytest.raises(avlab.Leak, match="copies"):
+        avlab.compare(["dct-rbf", "mfcc-rbf"], corpus)
 
 
 def test_spans_of_one_recording_are_noted_and_overlapping_ones_refused(small):
@@ -112,7 +123,7 @@ def test_spans_of_one_recording_are_noted_and_overlapping_ones_refused(small):
     notes = " ".join(avlab.evaluate("mfcc-rbf", halves, "half").notes)
     assert "15 test rows share a recording" in notes and "15 test rows share a session" in notes
     assert avlab.evaluate("mfcc-rbf", small, "session").notes == []
-    with pytest.raises(avlab.NotTestable, match="same part"):
+    with pytest.raises(avlab.Leak, match="same part"):
         avlab.evaluate("mfcc-rbf", halves.replace({"start": {0.3: 0.25}}), "half")
 
 
@@ -212,3 +223,60 @@ def test_precomputed_features_of_another_width_are_named(small, tmp_path):
         np.save(file, np.random.default_rng(line).random((9, 12 if line == 8 else 13)))
     with pytest.raises(avlab.BadRows, match="^small.csv line 8: it has 12 values a frame"):
         avlab.evaluate("mfcc-gmm", corpus)
+
+
+@pytest.mark.parametrize(("name", "split"), [("mfcc-gmm", "half"), ("mfcc-mlp", 3), ("robust-audio", "first:4")])
+@pytest.mark.parametrize("unnamed", [{}, {"take": "", "session": ""}], ids=["numbered", "unnumbered"])
+def test_the_order_of_the_rows_changes_no_score(small, name, split, unnamed):
+    corpus = small.assign(**unnamed)
+    shuffled = corpus.sample(frac=1, random_state=1).set_axis(corpus.index)
+    results = (avlab.evaluate(name, rows, split, snr=10) for rows in (corpus, shuffled))
+    one, other = (result.scores.set_axis(result.tested["audio"]).sort_index() for result in results)
+    assert one.index.equals(other.index) and one.to_numpy() == pytest.approx(other.to_numpy(), abs=1e-3)
+
+
+def test_always_naming_the_commonest_speaker_is_chance(small):
+    corpus = small[(small["speaker"] == "S01") | (small["text"] == small["text"].iloc[0])]
+    result = avlab.evaluate(make_pipeline(vector("mfcc"), DummyClassifier()), corpus, "half")
+    assert result.accuracy == result.chance == pytest.approx(9 / 21)
+
+
+def test_a_row_that_is_tested_again_counts_once(small):
+    folds = list(avlab.Split("session").split(small))
+    once, thrice = (avlab.evaluate("plp-rbf", small, Predefined(folds * times)) for times in (1, 3))
+    assert (thrice.n_test, thrice.errors, thrice.interval) == (90, once.errors, once.interval)
+    assert thrice.by("speaker").equals(once.by("speaker"))
+    assert avlab.evaluate("plp-rbf", small, RepeatedStratifiedKFold(n_splits=2, n_repeats=2)).n_test == 90
+
+
+def test_groups_come_from_the_column_that_is_named(small):
+    assert avlab.evaluate("plp-rbf", small, GroupKFold(3)).split == "GroupKFold by session"
+    result = avlab.evaluate("plp-rbf", small, GroupKFold(3), groups="syllable")
+    assert result.split == "GroupKFold by syllable" and (result.tested.groupby("syllable")["fold"].nunique() == 1).all()
+    for split, groups, cause in ((GroupKFold(3), "device", "no column 'device'"), ("half", "take", "takes no groups")):
+        with pytest.raises(avlab.AvlabError, match=cause):
+            avlab.evaluate("plp-rbf", small, split, groups=groups)
+
+
+@pytest.mark.parametrize("name", ["mfcc-rbf", "mfcc+dct-linear"])
+def test_a_number_of_folds_works_here_and_in_scikit_learn(small, name):
+    assert avlab.evaluate(name, small, 3).split == "3-fold"
+    assert cross_val_score(avlab.system(name), small, small["speaker"], cv=2, error_score="raise").min() > 0.2
+
+
+def test_frames_where_vectors_belong_are_explained(small):
+    with pytest.raises(avlab.AvlabError, match=r"Put Stretch\(\)"):
+        avlab.evaluate(make_pipeline(avlab.MFCC(), KNeighborsClassifier()), small)
+
+
+def test_a_sweep_of_enrolment_clips_trains_on_so_many(small, tmp_path):
+    swept = avlab.sweep(Spy(tmp_path / "log"), small, "half", clips=[2])
+    fitted = small.loc[seen(tmp_path / "log").query("stage == 'fit'")["line"]]
+    assert fitted["speaker"].value_counts().tolist() == [2] * 5 and swept[2].n_test == 45
+
+
+def test_results_show_themselves_in_per_cent_and_carry_fractions(small):
+    rates = avlab.compare(["mfcc-rbf", "face-rbf"], small)
+    bundle = rates._repr_mimebundle_()
+    assert f"{100 * rates['mfcc-rbf'].accuracy:.1f}" in bundle["text/html"] and "Skipped: face" in bundle["text/html"]
+    assert bundle[RECORD]["rows"] == [rates["mfcc-rbf"].summary()]

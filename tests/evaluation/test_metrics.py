@@ -24,7 +24,7 @@ def test_the_interval_holds_wilsons(rows):
 
 def test_errors_from_one_speaker_widen_the_interval():
     together, apart = (accuracy_interval(correct, SPEAKERS) for correct in (SPEAKERS > 0, np.arange(400) % 10 > 0))
-    assert np.ptp(together) > 4 * np.ptp(apart)
+    assert np.ptp(together) > 3 * np.ptp(apart)
 
 
 @pytest.mark.parametrize(("rate", "likeness"), [(0.5, 5), (0.9, 5), (0.9, 1000), (0.99, 100)])
@@ -54,3 +54,13 @@ def test_real_outcomes_follow_their_unit():
 def test_bad_outcomes_are_refused(correct, speakers):
     with pytest.raises(AvlabError):
         accuracy_interval(correct, speakers)
+
+
+@pytest.mark.parametrize(("speakers", "rows"), [(10, 40), (15, 50), (30, 20)])
+@pytest.mark.parametrize("hard", ["skewed", "rare"])
+def test_intervals_cover_99_per_cent_when_a_few_speakers_make_most_errors(speakers, rows, hard):
+    random, names = np.random.default_rng(0), np.arange(speakers).repeat(rows)
+    shape = 500, speakers
+    risks = random.beta(0.04, 3.96, shape) if hard == "skewed" else 0.2 * (random.random(shape) < 0.05)
+    intervals = np.array([accuracy_interval(random.random(len(names)) >= risk[names], names) for risk in risks])
+    assert np.mean((intervals[:, 0] <= 0.99) & (intervals[:, 1] >= 0.99)) >= 0.9

@@ -1,16 +1,19 @@
 import os
 import shutil
+import subprocess
+import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+from sklearn.base import clone
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 
 import avlab
-from avlab import cache
 from avlab.io import media
 
 
@@ -40,13 +43,48 @@ def test_a_changed_box_or_span_recomputes(small, change):
     assert (first(avlab.DCT(frames=1), small) != first(avlab.DCT(frames=1), small.assign(**change))).any()
 
 
-def test_changed_package_code_recomputes(small, tmp_path, monkeypatch):
-    shutil.copytree(Path(cache.__file__).parent / "dsp", tmp_path / "dsp")
-    (tmp_path / "frames.py").touch()
-    monkeypatch.setattr(cache, "__file__", str(tmp_path / "cache.py"))
-    before = cache.code_version.__wrapped__("dsp")
-    (tmp_path / "dsp" / "mfcc.py").write_text("changed")
-    assert cache.code_version.__wrapped__("dsp") != before
+def test_code_that_is_edited_and_reloaded_never_shares_the_old_codes_values(small_manifest, tmp_path):
+    shutil.copytree(Path(avlab.__file__).parent, tmp_path / "avlab")
+    script = f"""
+import importlib, pathlib, sys, avlab
+from avlab.features import voice
+rows, file = avlab.load_corpus({str(small_manifest)!r}).head(1), pathlib.Path(voice.__file__)
+text = file.read_text()
+if sys.argv[1] == "edit":
+    voice.PLP().transform(rows)
+    file.write_text(text.replace("Frames(values,", "Frames(0 * values,"))
+    importlib.reload(voice)
+print(*(bool(feature().transform(rows)[0, 0].any()) for feature in (voice.PLP, voice.LPCC)))
+file.write_text(text)
+"""
+    run = partial(subprocess.check_output, cwd=tmp_path, text=True, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert run([sys.executable, "-Bc", script, "edit"]).split() == ["False", "False"]
+    assert run([sys.executable, "-Bc", script, "restored"]).split() == ["True", "True"]
+
+
+def test_an_attribute_set_by_hand_recomputes_and_survives_cloning(small):
+    class Scaled(avlab.MFCC):
+        def __init__(self, gain=1.0):
+            super().__init__(5)
+            self.gain, self.shift = gain, 0.0
+
+        def extract(self, clip):
+            return self.gain * np.asarray(super().extract(clip)).mean(axis=0) + self.shift
+
+    feature = Scaled(2.0)
+    before = feature.transform(small.head(2))
+    feature.shift = 7.0
+    assert clone(feature).transform(small.head(2)) == pytest.approx(before + 7) and before.shape == (2, 5)
+
+
+@pytest.mark.parametrize("last", [avlab.Stretch(2), avlab.Supervector(2, random_state=0)], ids=repr)
+def test_features_name_their_columns(small, last):
+    steps = make_pipeline(avlab.MFCC(3), avlab.Deltas(), last)
+    plain = clone(steps).fit(small)
+    table = steps.set_output(transform="pandas").fit_transform(small)
+    assert table.index.equals(small.index) and list(table) == list(plain.get_feature_names_out())
+    assert table.to_numpy() == pytest.approx(plain.transform(small)) and table.shape[1] == 12
+    assert list(avlab.SoundQuality().fit(small).get_feature_names_out()) == ["soundquality0"]
 
 
 def test_all_bad_rows_are_listed_by_line(own_manifest):

@@ -2,13 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from avlab.corpus.degradation import augmented_copies, degrade
+from avlab.corpus.degradation import degrade
 from avlab.corpus.manifest import load_corpus
 from avlab.errors import AvlabError
 from avlab.evaluation.comparison import compare, evaluate
 from avlab.features.robust import RootCepstra, SoundQuality
 from avlab.fusion.streams import Fusion
-from avlab.models.enrolment import seeded
+from avlab.models.scoring import seeded
+from avlab.models.wrappers import augmented_copies
 from avlab.systems.robust import robust
 
 FAMILY = ["robust", "robust-audio", "robust-visual"]
@@ -99,7 +100,8 @@ def test_precomputed_visual_features_give_the_mouth_and_its_motion(tmp_path):
 def test_noise_lowers_the_trust_in_the_voice_alone(few):
     model = seeded(robust(), 0).fit(few, few["speaker"])
     clean, noisy = (
-        model.rule_.trust(model._quality(rows, model.stream_scores(rows))) for rows in (few, degrade(few, snr=-10))
+        model.rule_.trust(model.stream_quality(rows, model.stream_scores(rows)))
+        for rows in (few, degrade(few, snr=-10))
     )
     assert np.nansum(model.stream_evidence(few), axis=1) == pytest.approx(model.speaker_scores(few))
     assert (noisy[:, 0] < 0.85 * clean[:, 0]).all()
@@ -113,7 +115,7 @@ def test_a_row_without_a_picture_is_judged_by_its_voice(few):
 
 
 def test_copies_are_bounded_for_each_speaker_and_shared_between_folds():
-    rows, speakers = pd.DataFrame(index=range(90)), np.arange(90) % 3
+    rows, speakers = pd.DataFrame({"take": range(90)}), np.arange(90) % 3
     some, (copy,) = augmented_copies(rows, speakers, [{"snr": 0}], 5)
     assert np.bincount(speakers[some]).tolist() == [5, 5, 5]
     assert copy.index.tolist() == some.tolist()

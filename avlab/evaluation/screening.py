@@ -1,0 +1,101 @@
+"""The checks that come before a system is fitted, and the notes that qualify its rates."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from avlab import cache
+from avlab.corpus.clip import clips
+from avlab.corpus.manifest import where
+from avlab.errors import MissingStream, NotTestable
+from avlab.evaluation.leaks import check_folds
+from avlab.evaluation.protocol import Protocol
+from avlab.evaluation.scores import rows_identities, system_identity
+from avlab.fusion.streams import Fusion
+from avlab.models.scoring import streams_read, usable
+
+
+class Screened(NamedTuple):
+    """``clue`` names something other than the person that may tell the speakers apart, if there is such a thing."""
+
+    notes: list[str]
+    clue: str
+
+
+@cache.session()
+def screen(system: Any, protocol: Protocol, degraded: Sequence[pd.DataFrame] = ()) -> Screened:
+    """Raises for bad rows, a missing modality or a leak. Also computes the features, on all cores."""
+
+    def attempt(_: list[int]) -> list[Screened | NotTestable]:
+        try:
+            return [_screened(system, protocol, degraded)]
+        except NotTestable as reason:
+            return [reason.with_traceback(None)]
+
+    folds = [(train.tobytes(), test.tobytes()) for train, test in protocol.folds]
+    tables = rows_identities([protocol.corpus, *degraded], system)
+    source = protocol.corpus.attrs.get("manifest")
+    key = cache.key("checks", system_identity(system), tables, folds, protocol.labels.tolist(), source)
+    (verdict,) = cache.remember([key], attempt)
+    if isinstance(verdict, NotTestable):
+        raise verdict
+    return verdict
+
+
+def _screened(system: Any, protocol: Protocol, degraded: Sequence[pd.DataFrame]) -> Screened:
+    corpus, labels, streams = protocol.corpus, protocol.labels, streams_read(system)
+    good = usable(system, corpus)
+    for rows in degraded:
+        _check_degradable(rows, streams)
+        usable(system, rows)
+    with cache.session() as session:
+        if (protocol, streams) not in session:
+            session[protocol, streams] = check_folds(corpus, protocol.folds, streams)
+        notes = list(session[protocol, streams])
+    tested = {name for train, test in protocol.folds for name in set(labels[test]) & set(labels[train])}
+    if untested := [name for name in protocol.speakers if name not in tested]:
+        notes.append(f"The rates leave out {', '.join(untested)}: no fold both trains on them and tests them.")
+    if not good.all():
+        notes.append(f"{(~good).sum()} of {len(good)} rows are unusable: they train nothing, and fail in a test.")
+    if isinstance(system, Fusion):
+        notes += _stream_notes(system, corpus, good)
+    clue = _framing_clue(corpus) if "picture" in streams else ""
+    return Screened(notes + [clue] * bool(clue), clue)
+
+
+def _stream_notes(fusion: Fusion, corpus: pd.DataFrame, good: np.ndarray) -> list[str]:
+    notes, shared = [], False
+    for name, stream in fusion.streams:
+        present = usable(stream, corpus, optional=True)
+        if not present.any() and not fusion.adaptive:
+            usable(stream, corpus)  # raises, naming what the corpus lacks
+        without = sorted(set(corpus["speaker"][good]) - set(corpus["speaker"][present]))
+        shared |= not without
+        if present.any() and not present.all():
+            notes.append(f"{(~present).sum()} of {len(present)} rows lack the {name} stream.")
+        if present.any() and without:
+            notes.append(f"The {name} stream only ranks those who have it, as {', '.join(without)} never do.")
+    if not shared:
+        raise NotTestable("No stream is there for all speakers, so the kind of recording would tell who speaks.")
+    return notes
+
+
+def _framing_clue(corpus: pd.DataFrame) -> str:
+    seen = corpus[corpus["visual"] != ""]
+    by_mesh = (seen["view"] == "face") & seen["roi_x"].isna()
+    if by_mesh.groupby(seen["speaker"]).mean().round().nunique() < 2:
+        return ""
+    return "The face mesh frames some speakers' mouths, and not others', which is a clue to who speaks."
+
+
+def _check_degradable(rows: pd.DataFrame, streams: tuple[str, ...]) -> None:
+    """Precomputed features cannot be degraded. A fusion would take that for a missing stream, and mislead."""
+    for line, clip in zip(rows.index, clips(rows), strict=True):
+        degraded = {"sound": clip.degradation.adds_noise, "picture": clip.degradation.damages_picture}
+        try:
+            for stream in filter(degraded.get, streams):
+                clip.precomputed(stream)
+        except MissingStream as error:
+            raise NotTestable(f"{where(rows, line)}: {error}") from None
