@@ -9,17 +9,60 @@ import pandas as pd
 from avlab import cache
 from avlab.corpus.manifest import BOX, LABELS, contradictions, number_text, read_manifest
 from avlab.corpus.sheet import Sheet, as_text, column_name, read_sheet, replace_file
+from avlab.datasets.demo import is_demo
 from avlab.errors import AvlabError
 from avlab.io.files import File, stamp
 
 RECORDING = ["audio", "visual", "start", "end"]
 
 
+def working_copy(corpus: pd.DataFrame) -> Path | None:
+    """Where the ROI cropper saves the demo's boxes, so that the demo's own manifest never changes.
+
+    Parameters
+    ----------
+    corpus : DataFrame
+        Rows from :func:`avlab.load_corpus`.
+
+    Returns
+    -------
+    Path or None
+        ``data_manifest.local.csv`` beside the demo's ``data_manifest.csv``; it exists once a box is saved.
+        None for any other manifest, which takes its boxes itself.
+
+    Examples
+    --------
+    >>> working_copy(pd.DataFrame({"speaker": ["Ann"], "audio": ["ann.wav"]})) is None
+    True
+    """
+    manifest = Path(corpus.attrs.get("manifest", ""))
+    return manifest.with_suffix(".local.csv") if manifest.name == "data_manifest.csv" and is_demo(corpus) else None
+
+
 def save_boxes(manifest: File, boxes: pd.DataFrame, *, target: File | None = None) -> Path:
-    """Write the ``roi_*`` values of ``boxes``, which are rows of the loaded corpus. NaN clears a box.
+    """Write mouth boxes into a manifest.
 
     The file is read again and its rows are found by their content, so edits made since loading survive.
-    ``target`` names a working copy in the same folder, which is made from the manifest if it is absent.
+
+    Parameters
+    ----------
+    manifest : path
+        The CSV file that the rows were loaded from.
+    boxes : DataFrame
+        Rows of the loaded corpus, with new ``roi_x``, ``roi_y``, ``roi_w`` and ``roi_h`` in pixels. NaN clears a box.
+    target : path, optional
+        A working copy in the same folder to write to. It is made from the manifest if it is absent.
+
+    Returns
+    -------
+    Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> rows = corpus.head(1).assign(roi_x=20, roi_y=30, roi_w=80, roi_h=60)
+    >>> save_boxes(corpus.attrs["manifest"], rows, target="boxed.csv").name
+    'boxed.csv'
     """
     from filelock import FileLock
 

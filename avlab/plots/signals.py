@@ -14,6 +14,8 @@ from avlab.dsp.spectrum import frame, frame_sizes, frame_times, hamming, power_s
 from avlab.frames import Frames
 from avlab.plots.style import BOTH, DASHES, GREY, LIPS, VOICE, axes, plain
 
+RINGS = LIPS, "#F0E442"  # the colours of the outer and the inner contour
+
 
 def waveform(sound: Any, *, ax: Axes | None = None) -> Axes:
     """The range of the samples over time."""
@@ -78,7 +80,7 @@ def lips(
     ax, (x, y, width, height) = axes(ax), track.box(index) if zoom else (0, 0, *image.shape[1::-1])
     step = -(-max(width, height) // 640)  # a screen shows no more, and HD would draw slowly
     picture(image[y : y + height : step, x : x + width : step], extent=(x, x + width, y + height, y), ax=ax)
-    for ring, colour in ((track.outer[index], LIPS), (track.inner[index], "#F0E442")) if track else ():
+    for ring, colour in zip((track.outer[index], track.inner[index]), RINGS, strict=True) if track else ():
         ax.plot(*np.vstack([ring, ring[:1]]).T, color=colour, linewidth=1.2, scalex=False, scaley=False)
     if box is not None:
         ax.add_patch(Rectangle(box[:2], *box[2:], fill=False, color=BOTH, linewidth=1.5))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+import matplotlib
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
@@ -11,16 +12,33 @@ from matplotlib.colors import to_rgb
 VOICE, LIPS, BOTH, GREY = "#0072B2", "#D55E00", "#009E73", "#666666"
 COLOURS = {"voice": VOICE, "lips": LIPS, "both": BOTH, "baseline": GREY}
 MARKERS, DASHES, SHADES = "osD^vPX", ("-", "--", ":", "-."), (0.0, 0.45, -0.5, 0.25, -0.25)
+WIDTH = 8.0  # inches
 SETTINGS: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=[VOICE, LIPS, BOTH, "#CC79A7", "#E69F00", "#56B4E9"]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": "medium",
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (WIDTH, 3),
     "font.size": 9.5,
     "legend.fontsize": "small",
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
     "svg.hashsalt": "avlab",
 }
+
+
+def use_style() -> None:
+    """Give all later figures avlab's colours, fonts, size (8 by 3 inches) and constrained layout.
+
+    Examples
+    --------
+    >>> with matplotlib.rc_context():
+    ...     avlab.plots.use_style()
+    ...     matplotlib.rcParams["figure.figsize"]
+    [8.0, 3.0]
+    """
+    matplotlib.rcParams.update(SETTINGS)
 
 
 def axes(ax: Axes | None) -> Axes:

@@ -1,5 +1,5 @@
-"""Controls for JupyterLab. They draw with the same functions as the still figures."""
+"""Controls for JupyterLab. Each function displays its widget, or only the picture where nobody watches."""
 
-from avlab.widgets.explorer import Choice, Explorer, Slider
+import lazy_loader
 
-__all__ = ["Choice", "Explorer", "Slider"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
