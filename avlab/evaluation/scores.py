@@ -29,13 +29,17 @@ class Scores(NamedTuple):
 
 
 class Job(NamedTuple):
-    """A system, its training rows and their speakers, and the sets of rows to score. ``optional`` is for a stream."""
+    """A system, its training rows and their speakers, and the sets of rows to score.
+
+    ``optional`` is for a stream of a fusion. ``rule_rows`` train a fusion's rule, if the training rows are not to.
+    """
 
     system: Any
     rows: pd.DataFrame
     speakers: np.ndarray
     tests: Sequence[pd.DataFrame]
     optional: bool = False
+    rule_rows: pd.DataFrame | None = None
 
 
 @cache.session()
@@ -78,7 +82,8 @@ def _fused(job: Job) -> list[Scores]:
         seconds.append(scores[0].fit_seconds)
         return [each.values for each in scores]
 
-    fusion.fit_rule(job.rows.drop(columns="speaker", errors="ignore"), job.speakers, lambda *given: stream(*given)[0])
+    rows, speakers = (job.rows, job.speakers) if job.rule_rows is None else (job.rule_rows, job.rule_rows["speaker"])
+    fusion.fit_rule(rows.drop(columns="speaker", errors="ignore"), speakers, lambda *given: stream(*given)[0])
     systems, found = fusion.seeded_streams(), []
     streams = [stream(system, job.rows, job.speakers, *job.tests) for system in systems.values()]
     for rows, *scores in zip(job.tests, *streams, strict=True):
@@ -93,6 +98,8 @@ def _keys(job: Job) -> list[str]:
     unseeded = any(getattr(part, "random_state", 0) is None for part in all_parts(job.system)) and time.time_ns()
     training, *tests = rows_identities([job.rows, *job.tests], job.system)
     model = cache.key("model", system_identity(job.system), job.optional, unseeded, training, job.speakers.tolist())
+    if job.rule_rows is not None and type(job.system) is Fusion:
+        model = cache.key("model", model, rows_identities([job.rule_rows]), job.rule_rows["speaker"].tolist())
     return [cache.key("scores", model, test) for test in tests]
 
 

@@ -140,7 +140,8 @@ def verify(
 
         held_out.scores[:] = normalise(cohort)
         calibration = Calibration().fit(held_out.genuine, held_out.impostor())
-        threshold = measures.threshold_at(held_out.genuine, held_out.impostor(), false_accept_rate)
+        share = np.mean([len(inside) for inside, _ in protocol.development_folds(train)]) / len(train)
+        threshold = fixed_threshold(held_out.genuine, held_out.impostor(), share, false_accept_rate)
         thresholds.append(calibration.transform(threshold))
         for result in results:
             rows = result.tested["fold"].to_numpy() == fold
@@ -155,11 +156,28 @@ def verify(
     return Verification(result, np.array(thresholds), list(impostors), table)
 
 
+def fixed_threshold(
+    genuine: np.ndarray, impostor: np.ndarray, share: float, false_accept_rate: float | None = None
+) -> float:
+    """The threshold for a system, from the development scores of one that had only a ``share`` of its training rows.
+
+    More takes raise the genuine scores, and leave the impostors' much as they are. So the point of equal errors in
+    development is too lax. Errors fall about in proportion to the takes, and the aim for false accepts falls with them.
+    """
+    if false_accept_rate is not None:
+        return measures.threshold_at(genuine, impostor, false_accept_rate)
+    aim = share * measures.equal_error_rate(genuine, impostor)
+    return max(measures.threshold_at(genuine, impostor), measures.threshold_at(genuine, impostor, aim))
+
+
 def development_scores(system: Any, protocol: Protocol, train: np.ndarray, *, text_known: bool = True) -> Result:
-    """Held-out scores of training rows. Each fold also withholds other speakers, who stand in for unknown ones."""
+    """Held-out scores of training rows. Each fold also withholds other speakers, who stand in for unknown ones.
+
+    A fusion keeps the rule that all the training rows give it, so that these scores are on the final system's scale.
+    """
     speakers, folds = natsorted(set(protocol.labels[train])), []
     for number, (inside, outside) in enumerate(protocol.development_folds(train)):
         fewer = inside[~pd.Index(protocol.labels[inside]).isin(speakers[number::5])]
         folds.append((fewer if len(fewer) >= FEWEST_ROWS and len(set(protocol.labels[fewer])) > 1 else inside, outside))
     rows = protocol.corpus if text_known else protocol.corpus.assign(text=UNKNOWN_TEXT)
-    return protocol.run_one(system, protocol.rounds(folds, [rows]))[0]
+    return protocol.run_one(system, protocol.rounds(folds, [rows]), rule_rows=protocol.corpus.iloc[protocol.ordered(train)])[0]

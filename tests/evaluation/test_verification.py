@@ -61,3 +61,14 @@ def test_synchrony_tells_real_strangers_from_their_dubbed_clips(data):
     scorer = make_pipeline(avlab.sound_and_lips(), avlab.Synchrony())
     accepted = avlab.synchrony_check(scorer, avlab.load_corpus(data / "avletters.csv"))["accepted"]
     assert accepted["true claim"] > accepted[DUBBED] + 0.25 and accepted[STILL] == 0
+
+
+def test_two_training_takes_give_a_fusion_a_sound_threshold(data):
+    checked = avlab.verify("mfcc+dct-linear", avlab.load_corpus(data / "avletters.csv"), impersonation=True)
+    accepted = checked.impersonation["accepted"]
+    assert accepted["true claim"] > 0.98 and accepted[SWAPPED] < 0.3 and checked.summary()["Cllr"] < 0.1
+
+
+def test_a_still_picture_is_no_forgery_of_a_still_picture(data):
+    stills = avlab.load_corpus(data / "virtual-people.csv").head(30)
+    assert list(forgeries(stills)) == [SWAPPED]
