@@ -10,7 +10,8 @@ FRAME_MS, HOP_MS, BANDS, LOW_HZ = 25, 10, 80, 20
 EMPHASIS = 0.97
 FLOOR = np.finfo(np.float32).eps
 MAX_CONTRAST = 45.0  # dB; whatever lies further below the peaks is silence, however clean the recording
-HANGOVER = 5  # frames kept on each side of loud ones, for weak consonants
+CLEAR = 12.0  # dB above the quiet frames of a band; steady noise seldom strays so far
+HANGOVER = 8  # frames kept on each side of loud ones, for weak consonants
 
 
 def log_filter_bank(samples: np.ndarray, rate: int, window: str = "povey") -> np.ndarray:
@@ -43,7 +44,7 @@ def log_filter_bank(samples: np.ndarray, rate: int, window: str = "povey") -> np
     return np.log(energies.clip(FLOOR))
 
 
-def speech_frames(bank: np.ndarray, *, share: float = 0.3) -> np.ndarray:
+def speech_frames(bank: np.ndarray, *, share: float = 0.2) -> np.ndarray:
     """Which frames are loud, or next to loud ones.
 
     Parameters
@@ -60,7 +61,7 @@ def speech_frames(bank: np.ndarray, *, share: float = 0.3) -> np.ndarray:
     Examples
     --------
     >>> int(speech_frames(np.repeat([0.0, 9.0, 0.0], 20)[:, None]).sum())
-    30
+    36
     """
     from scipy.ndimage import maximum_filter1d
 
@@ -68,6 +69,29 @@ def speech_frames(bank: np.ndarray, *, share: float = 0.3) -> np.ndarray:
     background, peak = np.percentile(levels, [5, 98])
     background = max(background, peak - MAX_CONTRAST)
     return maximum_filter1d(levels >= background + share * (peak - background), 2 * HANGOVER + 1)
+
+
+def clear_share(bank: np.ndarray) -> np.ndarray:
+    """The share of each frame's bands that stand clear of the background. Steady noise, however loud, has none.
+
+    Parameters
+    ----------
+    bank : ndarray of shape (frames, bands)
+        Natural logarithms of energies.
+
+    Returns
+    -------
+    ndarray of shape (frames,), from 0 to 1
+
+    Examples
+    --------
+    >>> clear_share(np.repeat([[0.0, 0.0], [9.0, 0.0]], 20, axis=0))[[0, -1]].tolist()
+    [0.0, 0.5]
+    """
+    from scipy.ndimage import uniform_filter
+
+    levels = uniform_filter(bank, (5, 1)) * (10 / np.log(10))
+    return (levels > np.percentile(levels, 10, axis=0) + CLEAR).mean(axis=1)
 
 
 @lru_cache(maxsize=4)
