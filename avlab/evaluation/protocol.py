@@ -86,14 +86,18 @@ class Protocol:
         """Each fold, with its test rows taken from each version of the corpus; by default, from the corpus itself."""
         return [(train, [rows.iloc[test] for rows in versions or [self.corpus]]) for train, test in folds]
 
-    def run(self, systems: Mapping[Any, Any], rounds: Sequence[Round], rule_rows: pd.DataFrame | None = None) -> dict[Any, list[Result] | NotTestable]:
+    def run(
+        self, systems: Mapping[Any, Any], rounds: Sequence[Round], rule_rows: pd.DataFrame | None = None
+    ) -> dict[Any, list[Result] | NotTestable]:
         """Fit each system once in each round. It gets a result for each test, or the reason why it cannot learn."""
         trains = [self.ordered(train) for train, _ in rounds]
         sides = [
             (self.corpus.iloc[train], self.labels[train], tests)
             for train, (_, tests) in zip(trains, rounds, strict=True)
         ]
-        outcomes = iter(run_jobs([Job(system, *side, rule_rows=rule_rows) for system in systems.values() for side in sides]))
+        outcomes = iter(
+            run_jobs([Job(system, *side, rule_rows=rule_rows) for system in systems.values() for side in sides])
+        )
         enrolled = [np.unique(self.labels[train]) for train in trains]
         tested = [_tested(tables, enrolled) for tables in zip(*(tests for _, tests in rounds), strict=True)]
         results: dict[Any, Any] = {}

@@ -180,4 +180,6 @@ def development_scores(system: Any, protocol: Protocol, train: np.ndarray, *, te
         fewer = inside[~pd.Index(protocol.labels[inside]).isin(speakers[number::5])]
         folds.append((fewer if len(fewer) >= FEWEST_ROWS and len(set(protocol.labels[fewer])) > 1 else inside, outside))
     rows = protocol.corpus if text_known else protocol.corpus.assign(text=UNKNOWN_TEXT)
-    return protocol.run_one(system, protocol.rounds(folds, [rows]), rule_rows=protocol.corpus.iloc[protocol.ordered(train)])[0]
+    return protocol.run_one(
+        system, protocol.rounds(folds, [rows]), rule_rows=protocol.corpus.iloc[protocol.ordered(train)]
+    )[0]

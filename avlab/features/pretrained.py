@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from avlab.corpus.clip import Clip
-from avlab.dsp.filter_bank import HOP_MS, log_filter_bank, speech_frames
+from avlab.dsp.filter_bank import HOP_MS, clear_share, log_filter_bank, speech_frames
 from avlab.errors import UnusableMedia
 from avlab.features.extraction import Feature
 from avlab.io import embedding_networks as networks
@@ -78,6 +78,26 @@ class VoiceEmbedding(Feature):
     def _path(self) -> Path | None:
         named = self.model or os.environ.get("AVLAB_VOICE_MODEL")
         return Path(named).expanduser() if named else None
+
+
+class SpeechAmount(Feature):
+    """Two measures of how much each row says of the voice: its seconds of speech, and how many of them noise leaves.
+
+    The second counts each frame by the share of its bands that stand clear of the background. It needs no network.
+
+    Examples
+    --------
+    >>> clean, noisy = (SpeechAmount().transform(rows)[0] for rows in (corpus[:1], avlab.degrade(corpus[:1], snr=0)))
+    >>> bool(noisy[1] < clean[1])
+    True
+    """
+
+    streams = ("sound",)
+
+    def extract(self, clip: Clip) -> np.ndarray:
+        samples, rate, _ = clip.sound()
+        bank = log_filter_bank(samples * np.float32(LEVEL / (samples.std() or 1)), rate)
+        return np.array([speech_frames(bank).sum(), clear_share(bank).sum()]) * HOP_MS / 1000
 
 
 class FaceEmbedding(Feature):
