@@ -1,37 +1,68 @@
 """One utterance: a corpus row that can read its own sound, pictures and lip contours."""
 
 import math
-from collections.abc import Iterator
-from itertools import takewhile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from avlab import cache
-from avlab.corpus.degradation import CLEAN, Degradation, add_noise, degrade_picture
+from avlab.corpus.degradation import CLEAN, Degradation, add_noise, damage
 from avlab.corpus.manifest import complete
+from avlab.corpus.reading import BLOCK, Reading, read_face, read_mouth
 from avlab.errors import AvlabError, MissingStream, UnusableMedia
 from avlab.frames import Frames, spread
 from avlab.io import media
 from avlab.io.files import named
 from avlab.io.pictures import FPS
-from avlab.lips.normalise import warp
-from avlab.lips.tracking import LipTrack, crop, crop_box, follow, uses_mesh
+from avlab.lips.faces import FaceFollower, Part
+from avlab.lips.normalise import Box, resize
+from avlab.lips.tracking import LipTrack, NoFace, crop, face_track, follow_mouth, shape_of, uses_mesh
 
+Value = TypeVar("Value")
+Shape = tuple[int, int]
+Pictures = tuple[np.ndarray, np.ndarray]
 Span = tuple[float | None, float | None]
 
 
 class Clip(NamedTuple):
-    """What a feature needs to know of a row. It holds no label."""
+    """What a feature needs to know of a row. It holds no label. :func:`clips` makes one for each row.
+
+    Its pictures are decoded once, and a small region of each frame is kept in the cache. Crops, contours and
+    degraded copies all start from that region, so they cost the same whatever the camera's resolution.
+
+    Attributes
+    ----------
+    audio, visual : str
+        The paths of the files, or "".
+    view : {"face", "mouth"}
+    span, sound_span : (start, end)
+        Seconds in the picture's and the sound's file, or None for an open end.
+    box : (x, y, width, height) or None
+        The mouth box, in pixels.
+    rate : int
+        The sampling rate, in Hz, at which the sound is read.
+    degradation : Degradation
+        What every method does to the recording.
+
+    Examples
+    --------
+    >>> clip = avlab.clips(corpus)[0]
+    >>> clip.sound().rate, clip.pictures()[1].shape, clip.track().outer.shape
+    (22050, (16, 120, 160), (16, 20, 2))
+    """
 
     audio: str
     visual: str
     view: str
     span: Span
     sound_span: Span
-    box: tuple[float, float, float, float] | None
+    box: Box | None
     rate: int
     degradation: Degradation
 
@@ -61,7 +92,8 @@ class Clip(NamedTuple):
         sound = sound._replace(samples=sound.samples[:length], offset=sound.offset + self.degradation.delay)
         if not self.degradation.adds_noise:
             return sound
-        random = self._random(path, self.sound_span)
+        # Seeded by the content, so that neither row order, folder nor file format changes a recording's noise.
+        random = np.random.default_rng([zlib.crc32(sound.samples.tobytes()), self.degradation.seed % 2**32])
         return sound._replace(samples=add_noise(sound.samples, sound.rate, self.degradation, random))
 
     def precomputed(self, stream: str) -> Frames | None:
@@ -78,94 +110,190 @@ class Clip(NamedTuple):
         return Frames(values, frames.times[:count] + self.degradation.delay * (stream == "sound"))
 
     def frames(self, *, colour: bool = False, only_middle: bool = False) -> Iterator[tuple[float, np.ndarray]]:
-        """The time and the whole picture of each frame."""
-        if not self.visual:
-            raise MissingStream("the row has no picture. Fill in the visual column, or use a system for sound alone.")
-        if media.kind(self.visual) == "precomputed":
-            raise MissingStream(f"{Path(self.visual).name} holds precomputed features and no picture. Use dct.")
-        start, end = self.span
-        frames = media.read_frames(self.visual, start=start, end=end, colour=colour, only_middle=only_middle)
-        if not self.degradation.of_picture():
-            return frames
-        frames = takewhile(lambda frame: frame[0] < (self.degradation.duration or math.inf), frames)
+        """The time and the whole picture of each frame, decoded afresh. :meth:`region` is much quicker."""
+        frames = self._decoded(colour=colour, only_middle=only_middle)
+        if self.degradation.duration and not only_middle:
+            frames = takewhile(lambda frame: frame[0] < (self.degradation.duration or 0), frames)
         if self.degradation.still:
-            _, still = next(media.read_frames(self.visual, start=start, end=end, colour=colour, only_middle=True))
+            _, still = next(self._decoded(colour=colour, only_middle=True))
             frames = ((time, still) for time, _ in frames)
-        random = self._random(self.visual, self.span)
-        return ((time, degrade_picture(image, self.degradation, random)) for time, image in frames)
+        return ((time, self._damaged(image, time, len(image))) for time, image in frames)
 
     def frame_at(self, time: float) -> np.ndarray:
-        """The whole colour picture that is on show at a time."""
+        """The whole colour picture that is on show at a time, in seconds."""
         start = self.span[0] or 0.0
         moment = self._replace(span=(start + time, start + time + 0.001)) if time > 0 else self
         return next(moment.frames(colour=True))[1]
 
-    def track(self) -> LipTrack:
-        """The lip contours of every frame."""
-        if self.degradation.clean_track:
-            return self._replace(degradation=CLEAN).track()
+    def times(self) -> np.ndarray:
+        """The time of each frame, in seconds from the span's start."""
+        reading = self._reading()
+        return reading.times[: len(self._shown(reading))]
 
-        def attempt(_: list[int]) -> list[LipTrack | UnusableMedia]:
+    def region(self, frame: int) -> tuple[np.ndarray, Box]:
+        """A frame's kept region (RGB of the face, or grey of the mouth box) and its box in the whole picture.
+
+        The box is (x, y, width, height), in the same pixels as the contours of :meth:`track`.
+        """
+        reading = self._reading()
+        (part,) = self._parts(reading, self._shown(reading)[[frame]], colour=True)
+        return part.image, part.box
+
+    def track(self) -> LipTrack:
+        """The lip contours of every frame. In a damaged test clip they are found afresh, in the damaged region."""
+        return self._track(self._reading())
+
+    def pictures(self, region: str = "mouth", *, frames: int | None = None, shape: Shape | None = None) -> Pictures:
+        """Grey crops of the mouth or the face, from the frames in which it is seen.
+
+        Parameters
+        ----------
+        region : {"mouth", "face"}
+        frames : int, optional
+            How many pictures, evenly spread over the clip; 1 is the middle one. By default, all.
+        shape : (rows, columns), optional
+            The same area at another size. By default 120 × 160 for the mouth, and 112 × 96 for the face.
+
+        Returns
+        -------
+        times : (frames,) seconds
+        images : frames × rows × columns, uint8
+        """
+        times, images = zip(*self.picture_blocks(region, frames=frames, shape=shape), strict=True)
+        return np.concatenate(times), np.concatenate(images)
+
+    def faces(self, frames: int = 5) -> Pictures:
+        """Times and colour faces (frames × 150 × 150 × RGB, uint8), evenly spread and aligned for a face network."""
+        return self.pictures("portrait", frames=frames)
+
+    def picture_blocks(
+        self, region: str = "mouth", *, frames: int | None = None, shape: Shape | None = None
+    ) -> Iterator[Pictures]:
+        """:meth:`pictures`, about ten seconds at a time, so that a feature of a long clip needs little memory."""
+        usual = shape_of(region)
+        shape = usual if shape is None else _checked(shape)
+        if frames is not None and frames < 1:
+            raise AvlabError(f"frames is a number of pictures, 1 or more, or None for all; not {frames}.")
+        if region != "mouth" and self.view != "face":
+            raise MissingStream(f"{Path(self.visual).name} shows the mouth only (view=mouth), and not the whole face.")
+        clip = self if region == "mouth" else self._replace(box=None)
+        reading = clip._reading()
+        shown, track = clip._shown(reading), reading.track and clip._track(reading)
+        seen = np.flatnonzero(track.seen) if track else np.arange(len(shown))
+        chosen = seen[spread(len(seen), frames)]
+        images = (
+            crop(part.image, track.pose(frame, region), region, shape, part.box) if track else resize(part.image, shape)
+            for frame, part in zip(chosen, clip._parts(reading, shown[chosen], region == "portrait"), strict=True)
+        )
+        for first in range(0, len(chosen), BLOCK):
+            yield reading.times[chosen[first : first + BLOCK]], np.array(list(islice(images, BLOCK)))
+
+    def _decoded(self, *, colour: bool | None = None, only_middle: bool = False) -> Iterator[tuple[float, np.ndarray]]:
+        if not self.visual:
+            raise MissingStream("the row has no picture. Fill in the visual column, or use a system for sound alone.")
+        if media.kind(self.visual) == "precomputed":
+            raise MissingStream(f"{Path(self.visual).name} holds precomputed features and no picture. Use dct.")
+        (start, end), colour = self.span, uses_mesh(self.view, self.box) if colour is None else colour
+        return media.read_frames(self.visual, start=start, end=end, colour=colour, only_middle=only_middle)
+
+    def _reading(self) -> Reading:
+        if self.is_still and self.view == "mouth":  # no quicker from the cache than from its file
             try:
-                return [follow(self.frames(colour=uses_mesh(self.view, self.box)), view=self.view, box=self.box)]
+                return read_mouth("", self._decoded(), self.box)
+            except UnusableMedia as error:
+                raise named(error, self.visual) from None
+        identity = self._replace(degradation=CLEAN).identity("picture")
+        name = cache.key("reading", cache.code_version("io", "lips", "corpus"), identity)
+        if uses_mesh(self.view, self.box):
+            return self._remembered(name, lambda: read_face(name, self._decoded(), still=self.is_still))
+        return self._remembered(name, lambda: read_mouth(name, self._decoded(), self.box))
+
+    def _shown(self, reading: Reading) -> np.ndarray:
+        """Which frame of the reading is on show at each time, once the clip has been cut and frozen."""
+        numbers = np.arange(self.degradation.kept(reading.times))
+        if self.degradation.still:
+            seen = numbers[reading.track.seen[numbers]] if reading.track else numbers
+            numbers[:] = seen[len(seen) // 2] if len(seen) else 0
+        return numbers
+
+    def _parts(self, reading: Reading, numbers: np.ndarray, colour: bool) -> Iterator[Part]:
+        for part in reading.parts(numbers, self._decoded, colour=colour):
+            scale = part.box[3] / len(part.image)
+            yield part._replace(image=self._damaged(part.image, part.time, part.size[1], scale))
+
+    def _damaged(self, image: np.ndarray, time: float, height: int, scale: float = 1.0) -> np.ndarray:
+        settings = self.degradation
+        if not settings.damages_picture:
+            return image
+        content = settings.grain and (media.digest(self.visual), self.span, settings.seed, float(time))
+        return damage(image, settings, zlib.crc32(repr(content).encode()), height, scale)
+
+    def _track(self, reading: Reading) -> LipTrack:
+        # The lips are found in the moving clip and frozen afterwards, as the deformable contours need motion.
+        settings = replace(self.degradation, still=False)
+        if settings.clean_track:
+            settings = Degradation(duration=settings.duration)
+        moving = self._replace(degradation=settings)
+
+        def find() -> LipTrack:
+            parts = moving._parts(reading, moving._shown(reading), colour=True)
+            if not reading.track:
+                return follow_mouth(parts)
+            follower = FaceFollower(most=1)
+            for time, image, box, _ in parts:
+                follower.see(time, image, box)
+            return replace(face_track(follower), size=reading.size, faces=reading.track.faces)
+
+        track = reading.track
+        if not track or settings.damages_picture:
+            name = cache.key("lip track", cache.code_version("io", "lips", "corpus"), moving.identity("picture"))
+            track = self._remembered(name, find)
+        if not (track := track.take(self._shown(reading))).seen.any():
+            raise named(NoFace(), self.visual)
+        return track
+
+    def _remembered(self, name: str, compute: Callable[[], Value]) -> Value:
+        """A value from the cache. A recording's fault is remembered too, as finding it may take a whole search."""
+
+        def attempt(_: list[int]) -> list[Value | UnusableMedia]:
+            try:
+                return [compute()]
             except UnusableMedia as error:
                 return [named(error, self.visual)]
 
-        name = cache.key("lip track", cache.code_version("io", "lips", "corpus"), self.identity("picture"))
-        (track,) = cache.remember([name], attempt)
-        if isinstance(track, UnusableMedia):
-            raise track
-        return track
+        (value,) = cache.remember([name], attempt)
+        if isinstance(value, UnusableMedia):
+            raise value
+        return value
 
-    def pictures(self, region: str = "mouth", *, frames: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Times and grey crops of the "mouth" or the "face", for all frames or for so many, evenly spread."""
-        if frames is not None and frames < 1:
-            raise AvlabError(f"frames is a number of pictures, 1 or more, or None for all; not {frames}.")
-        if frames != 1 or media.kind(self.visual) == "still" and self.view == "mouth":
-            return self._crops(region, frames)
-        # Sweeps ask for the middle picture many times, and finding it costs more than any transform of it.
-        name = cache.key("middle picture", cache.code_version("io", "lips", "corpus"), region, self.identity("picture"))
-        return cache.remember([name], lambda _: [self._crops(region, 1)])[0]
 
-    def faces(self, frames: int = 5) -> tuple[np.ndarray, np.ndarray]:
-        """Times and aligned colour faces (frames × 150 × 150 × RGB, uint8), evenly spread over the clip."""
-        if self.view != "face":
-            raise MissingStream(f"{Path(self.visual).name} shows the mouth only (view=mouth), and not the whole face.")
-        track = self._replace(box=None).track()
-        assert track.portrait is not None
-        seen = np.flatnonzero(track.seen)
-        wanted = seen[spread(len(seen), frames)]
-        numbered = zip(range(max(wanted) + 1), self.frames(colour=True), strict=False)
-        faces = [warp(image, track.portrait[index], (150, 150)) for index, (_, image) in numbered if index in wanted]
-        return track.times[wanted], np.stack(faces)
-
-    def _crops(self, region: str, frames: int | None) -> tuple[np.ndarray, np.ndarray]:
-        if region not in ("mouth", "face"):
-            raise AvlabError(f"The region is 'mouth' or 'face', not {region!r}.")
-        if region == "face" and self.view != "face":
-            raise MissingStream(f"{Path(self.visual).name} shows the mouth only (view=mouth), and not the whole face.")
-        if region == "mouth" and (self.box or self.view == "mouth"):
-            try:
-                crops = [(time, crop_box(image, self.box)) for time, image in self.frames(only_middle=frames == 1)]
-            except UnusableMedia as error:
-                raise named(error, self.visual) from None
-        else:
-            track = self._replace(box=None).track()
-            seen = np.flatnonzero(track.seen)
-            wanted = set(seen[spread(len(seen), frames)].tolist())
-            numbered = zip(range(max(wanted) + 1), self.frames(), strict=False)
-            crops = [(time, crop(image, track, index, region)) for index, (time, image) in numbered if index in wanted]
-        times, images = zip(*(crops[index] for index in spread(len(crops), frames)), strict=True)
-        return np.array(times), np.stack(images)
-
-    def _random(self, path: str, span: Span) -> np.random.Generator:
-        """Seeded by the recording's content, so that neither row order nor folder changes its noise."""
-        name = cache.key("seed", media.digest(path), span, self.degradation.seed)
-        return np.random.default_rng(int(name[-32:], 16))
+def _checked(shape: Shape) -> Shape:
+    sides = np.ravel(shape).tolist()
+    if len(sides) != 2 or not all(isinstance(side, int) and 1 <= side <= 1024 for side in sides):
+        raise AvlabError(
+            f"A picture's shape is its rows and columns, each from 1 to 1024, such as (120, 120); not {shape}."
+        )
+    return sides[0], sides[1]
 
 
 def clips(rows: pd.DataFrame) -> list[Clip]:
-    """The clip of each row of a corpus."""
+    """The clip of each row of a corpus, from which to read its sound, pictures and lip contours.
+
+    Parameters
+    ----------
+    rows : DataFrame
+        Rows of a corpus, perhaps passed through :func:`degrade`.
+
+    Returns
+    -------
+    list of Clip
+
+    Examples
+    --------
+    >>> times, mouths = avlab.clips(corpus.head(1))[0].pictures(frames=3)
+    >>> times.tolist(), mouths.shape
+    ([0.08, 0.32, 0.52], (3, 120, 160))
+    """
     if not isinstance(rows, pd.DataFrame):
         raise AvlabError(f"Features are computed from rows of a corpus (see load_corpus), not from {type(rows)}.")
     rows = complete(rows)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from avlab.errors import AvlabError, UnusableMedia
 from avlab.io import media
-from avlab.lips.normalise import opencv
+from avlab.lips.normalise import opencv, resize
 
 GRAIN_SHIFTS = 2**20
 MADE_NOISES = ("white", "coloured", "babble")
@@ -20,17 +20,36 @@ MADE_NOISES = ("white", "coloured", "babble")
 
 @dataclass(frozen=True)
 class Degradation:
-    """How to degrade a recording.
+    """How to degrade a recording. :func:`degrade` attaches one to rows of a corpus.
 
-    snr: signal-to-noise ratio in dB over the whole clip, or None for no noise.
-    noise: "white", "coloured" (a random smooth spectrum for each clip), "babble" (synthetic talkers) or a sound file.
-    delay: seconds by which the sound comes late against the picture.
-    duration: keep only the first so many seconds, or None for all.
-    blur: the width (standard deviation) of a Gaussian blur, as a fraction of the picture's height.
-    light: a factor on brightness; 1 leaves it.
-    grain: the standard deviation of pixel noise, in grey levels out of 255.
-    still: freeze the video on its middle frame, as when a photograph is held to the camera.
-    clean_track: find the lips in the clean picture, which saves time for training copies.
+    Parameters
+    ----------
+    snr : float, optional
+        Add noise at this signal-to-noise ratio, in dB over the whole clip.
+    noise : str
+        "white", "coloured" (a random smooth spectrum for each clip), "babble" (synthetic talkers) or a sound file.
+    delay : float
+        Seconds by which the sound comes late against the picture.
+    blur : float
+        The width (standard deviation) of a Gaussian blur, as a fraction of the whole picture's height.
+    light : float
+        A factor on brightness; 1 leaves it.
+    grain : float
+        The standard deviation of noise in each of the camera's pixels, in grey levels out of 255.
+    still : bool
+        Freeze the video on its middle frame, as when a photograph is held to the camera.
+    clean_track : bool
+        Take the lips' place from the clean picture. Training copies do; a test must find them in the damaged one.
+    seed : int
+        Chooses the noise and the grain, together with the recording's content.
+    duration : float, optional
+        Keep only the first so many seconds of the sound, the pictures or the precomputed features.
+
+    Examples
+    --------
+    >>> dim = avlab.Degradation(light=0.5, duration=2)
+    >>> dim.adds_noise, dim.damages_picture
+    (False, True)
     """
 
     snr: float | None = None
@@ -84,14 +103,33 @@ class Degradation:
 
     def kept(self, times: np.ndarray) -> int:
         """How many of the frames at these times are left by ``duration``."""
-        return max(int(np.searchsorted(times - times[0], (self.duration or math.inf) - 1e-4)), 1)
+        return max(int(np.searchsorted(times, times[0] + self.duration - 1e-4)), 1) if self.duration else len(times)
 
 
 CLEAN = Degradation()
 
 
 def degrade(rows: pd.DataFrame, **settings: Any) -> pd.DataFrame:
-    """The same rows, to be read with these settings of :class:`Degradation` in place of their own. No file changes."""
+    """The same rows, to be read with noise, damage or a cut. No file changes.
+
+    Parameters
+    ----------
+    rows : DataFrame
+        Rows of a corpus.
+    **settings
+        Parameters of :class:`Degradation`. They replace the rows' own; other settings stay.
+
+    Returns
+    -------
+    DataFrame
+        A copy, which any feature or system accepts.
+
+    Examples
+    --------
+    >>> noisy = avlab.degrade(corpus, snr=5, noise="babble", duration=0.2)
+    >>> len(avlab.clips(noisy)[0].times())
+    5
+    """
     before = rows["_degradation"].tolist() if "_degradation" in rows else [CLEAN] * len(rows)
     after = {old: replace(old if isinstance(old, Degradation) else CLEAN, **settings) for old in set(before)}
     return rows.assign(_degradation=[after[old] for old in before])
@@ -148,21 +186,32 @@ def _long_noise(kind: str, rate: int, version: Any) -> np.ndarray:
         raise AvlabError(f"The noise cannot be used: {error}") from None
 
 
-def degrade_picture(image: np.ndarray, degradation: Degradation, random: np.random.Generator) -> np.ndarray:
-    """Blur, dim and add grain to an 8-bit picture, in the order of lens, light and sensor."""
-    if degradation.blur:  # several times faster than GaussianBlur, which works in fixed point on 8 bits
-        cv2, width = opencv(), degradation.blur * len(image)
+def damage(image: np.ndarray, degradation: Degradation, seed: int, height: int, scale: float = 1.0) -> np.ndarray:
+    """Blur, dim and add grain to an 8-bit picture, in the order of lens, light and sensor.
+
+    The image may be part of a picture that is ``height`` pixels high, shrunk by ``scale``. It then looks as if the
+    whole had been damaged first: shrinking narrows the blur and averages the grain. ``seed`` chooses the grain.
+    """
+    cv2, shape = opencv(), image.shape[:2]
+    if degradation.blur:
+        width = degradation.blur * height / scale
+        if width >= 4:  # a wide blur is quicker on fewer pixels, and shrinking and enlarging do a little of it
+            image = resize(image, (math.ceil(shape[0] * 2 / width), math.ceil(shape[1] * 2 / width)))
+            width = math.sqrt((width * len(image) / shape[0]) ** 2 - 0.25)
         kernel = cv2.getGaussianKernel(2 * math.ceil(3 * width) + 1, width, cv2.CV_32F)
-        image = cv2.sepFilter2D(image, cv2.CV_32F, kernel, kernel)
-    values = image * np.float32(degradation.light)
-    if degradation.grain:  # the same in each colour, so that a grey reading of the frame has the same grain
-        pixels, first = math.prod(image.shape[:2]), random.integers(GRAIN_SHIFTS)
-        grain = degradation.grain * _long_grain(pixels)[first : first + pixels].reshape(image.shape[:2])
-        values += grain if image.ndim == 2 else grain[..., None]
-    return np.clip(values + 0.5, 0, 255).astype(np.uint8)
+        image = resize(cv2.sepFilter2D(image, -1, kernel, kernel), shape)
+    if not degradation.grain:
+        return image if degradation.light == 1 else cv2.convertScaleAbs(image, alpha=degradation.light)
+    first = seed % GRAIN_SHIFTS
+    grain = _long_grain(math.prod(shape) // GRAIN_SHIFTS)[first : first + math.prod(shape)].reshape(shape)
+    if image.ndim == 3:  # the same in each colour, so that a grey reading of the frame has the same grain
+        grain = cv2.merge([grain] * 3)
+    return cv2.addWeighted(
+        image.astype(np.float32), degradation.light, grain, degradation.grain / scale, 0, dtype=cv2.CV_8U
+    )
 
 
 @lru_cache(maxsize=2)
-def _long_grain(pixels: int) -> np.ndarray:
+def _long_grain(megapixels: int) -> np.ndarray:
     """A long run of noise, of which each frame gets its own part: drawing it afresh costs more than decoding."""
-    return np.random.default_rng(0).standard_normal(GRAIN_SHIFTS + pixels, dtype=np.float32)
+    return np.random.default_rng(0).standard_normal((megapixels + 2) * GRAIN_SHIFTS, dtype=np.float32)

@@ -1,10 +1,11 @@
 """Features of the grey picture of the mouth or the face. Notebooks 03 and 04 explain them."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from avlab.corpus.clip import Clip
+from avlab.corpus.clip import Clip, Shape
 from avlab.dsp.images import dct, dwt
 from avlab.errors import MissingStream
 from avlab.features.extraction import Feature
@@ -12,10 +13,28 @@ from avlab.frames import Frames
 
 
 class DCT(Feature):
-    """The first zigzag DCT coefficients of each picture, after ``drop``; or a row's precomputed features.
+    """The lowest spatial frequencies of each picture: its discrete cosine transform, in zigzag order.
 
-    ``region`` is "mouth" or "face". ``frames`` is how many evenly spread pictures to read: None for all, or 1 for the
-    middle one. ``moving`` refuses stills, for systems that need motion.
+    A row whose visual file holds precomputed features gives those instead.
+
+    Parameters
+    ----------
+    coefficients : int
+        How many to keep. Each picture gives one frame of this many values.
+    drop : int
+        How many to skip first. The very first is the brightness, and the next few follow uneven light.
+    region : {"mouth", "face"}
+    frames : int, optional
+        How many evenly spread pictures to read; 1 is the middle one. By default, all.
+    shape : (rows, columns), optional
+        The size of the pictures. By default 120 × 160 for the mouth, and 112 × 96 for the face.
+    moving : bool
+        Refuse stills, for a system that needs motion.
+
+    Examples
+    --------
+    >>> avlab.DCT(20, frames=3, shape=(120, 120)).transform(corpus.head(1))[0, 0].shape
+    (3, 20)
     """
 
     streams = ("picture",)
@@ -27,43 +46,78 @@ class DCT(Feature):
         drop: int = 0,
         region: str = "mouth",
         frames: int | None = None,
+        shape: Shape | None = None,
         moving: bool = False,
     ) -> None:
         self.coefficients = coefficients
         self.drop = drop
         self.region = region
         self.frames = frames
+        self.shape = shape
         self.moving = moving
 
     def extract(self, clip: Clip) -> Frames:
         if (values := clip.precomputed("picture")) is None:
-            times, images = clip.pictures(self.region, frames=self.frames)
-            values = Frames(dct(images, self.coefficients, drop=self.drop), times)
+            values = _each_picture(
+                self, clip, lambda images: dct(images, self.coefficients, drop=self.drop), self.shape
+            )
         if self.moving:
             require_motion(clip, len(values))
         return values
 
 
 class DWT(Feature):
-    """The approximation (LL) band of each picture, for any PyWavelets wavelet and level."""
+    """A coarse copy of each picture: the approximation (LL) band of its discrete wavelet transform, row by row.
+
+    Parameters
+    ----------
+    wavelet : str
+        Any discrete wavelet of PyWavelets, such as "haar", "db4" or "sym4".
+    level : int
+        How many times to halve the picture. Each level leaves about a quarter of the values.
+    region, frames, shape
+        As for :class:`DCT`.
+
+    Examples
+    --------
+    >>> avlab.DWT(level=2, frames=1).transform(corpus.head(1))[0, 0].shape  # 30 × 40 values
+    (1, 1200)
+    """
 
     streams = ("picture",)
 
     def __init__(
-        self, wavelet: str = "haar", level: int = 2, *, region: str = "mouth", frames: int | None = None
+        self,
+        wavelet: str = "haar",
+        level: int = 2,
+        *,
+        region: str = "mouth",
+        frames: int | None = None,
+        shape: Shape | None = None,
     ) -> None:
         self.wavelet = wavelet
         self.level = level
         self.region = region
         self.frames = frames
+        self.shape = shape
 
     def extract(self, clip: Clip) -> Frames:
-        times, images = clip.pictures(self.region, frames=self.frames)
-        return Frames(dwt(images, self.wavelet, self.level), times)
+        return _each_picture(self, clip, lambda images: dwt(images, self.wavelet, self.level), self.shape)
 
 
 class Brightness(Feature):
-    """The mean and the spread of each picture's grey levels: a baseline that sees lighting and skin tone, not shape."""
+    """The mean and the spread of each picture's grey levels: a baseline that sees lighting and skin tone, not shape.
+
+    Parameters
+    ----------
+    region, frames
+        As for :class:`DCT`.
+
+    Examples
+    --------
+    >>> avlab.Brightness(frames=1).transform(corpus.head(1))[0, 0].shape
+    (1, 2)
+    """
 
     streams = ("picture",)
 
@@ -72,8 +126,15 @@ class Brightness(Feature):
         self.frames = frames
 
     def extract(self, clip: Clip) -> Frames:
-        times, images = clip.pictures(self.region, frames=self.frames)
-        return Frames(np.column_stack([images.mean(axis=(1, 2)), images.std(axis=(1, 2))]), times)
+        return _each_picture(self, clip, lambda images: np.c_[images.mean(axis=(1, 2)), images.std(axis=(1, 2))])
+
+
+def _each_picture(
+    feature: DCT | DWT | Brightness, clip: Clip, measure: Callable[[np.ndarray], np.ndarray], shape: Shape | None = None
+) -> Frames:
+    blocks = clip.picture_blocks(feature.region, frames=feature.frames, shape=shape)
+    times, values = zip(*((times, measure(images)) for times, images in blocks), strict=True)
+    return Frames(np.concatenate(values), np.concatenate(times))
 
 
 def require_motion(clip: Clip, frames: int) -> None:

@@ -11,7 +11,20 @@ from avlab.lips.shape import lip_shape
 
 
 class LipShape(Feature):
-    """The size and shape of the inner and outer margins in each frame (``SHAPE_NAMES``). ``moving`` refuses stills."""
+    """The size and shape of the lips' inner and outer margins in each frame, free of the head's position.
+
+    Each frame gives the 15 measures of ``avlab.lips.shape.SHAPE_NAMES``, in widths of the mouth box.
+
+    Parameters
+    ----------
+    moving : bool
+        Refuse stills, for a system that needs motion.
+
+    Examples
+    --------
+    >>> avlab.LipShape().transform(corpus.head(1))[0, 0].shape
+    (16, 15)
+    """
 
     streams = ("picture",)
 
@@ -24,7 +37,18 @@ class LipShape(Feature):
 
 
 class LipModulation(Feature):
-    """One vector: the lowest ``keep`` cepstra of the lips' motion, which describe its transfer function."""
+    """The cepstrum of the lips' motion, which describes its transfer function: one vector for each row.
+
+    Parameters
+    ----------
+    keep : int
+        How many of the lowest cepstral coefficients to keep, for each measure of the lips.
+
+    Examples
+    --------
+    >>> avlab.LipModulation().transform(corpus.head(2)).ndim
+    2
+    """
 
     streams = ("picture",)
 
@@ -36,7 +60,15 @@ class LipModulation(Feature):
 
 
 class LipKinetics(Feature):
-    """One vector: damping, stiffness and force, each per unit mass, at points round the margins."""
+    """The lips as masses on springs: damping, stiffness and force, each per unit mass, at points round the margins.
+
+    Each row gives one vector. It needs video.
+
+    Examples
+    --------
+    >>> avlab.LipKinetics().transform(corpus.head(2)).ndim
+    2
+    """
 
     streams = ("picture",)
 

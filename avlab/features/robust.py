@@ -4,21 +4,42 @@ from pathlib import Path
 
 import numpy as np
 
-from avlab import cache
-from avlab.corpus.clip import Clip
+from avlab.corpus.clip import Clip, Shape
 from avlab.dsp import noise, texture
 from avlab.dsp.spectrum import frame_times
 from avlab.errors import AvlabError, MissingStream
 from avlab.features.appearance import require_motion
 from avlab.features.extraction import Feature
-from avlab.frames import Frames, spread
+from avlab.frames import Frames
 
 PICTURES = 5  # evenly spread over a clip; neighbouring frames add little
-SHAPES = {"mouth": (30, 40), "face": (56, 48)}  # rows and columns; finer detail is the first that a camera loses
+SHAPES = {"mouth": (60, 80), "face": (112, 96)}  # rows and columns of the pictures that are read
 
 
 class RootCepstra(Feature):
-    """Root cepstra and their slopes for the clearest ``share`` of the frames; or a row's precomputed audio features."""
+    """Cepstra that outlast noise, with their slopes, for the clearest frames of the sound.
+
+    They are like MFCCs, but a root of each filter's energy stands in for its logarithm, which would magnify the
+    quiet bands where noise wins. A row whose audio file holds precomputed features gives those instead.
+
+    Parameters
+    ----------
+    coefficients : int
+        How many cepstra to keep.
+    filters : int
+        How many mel filters. Many resolve the voice's harmonics; few give its smooth envelope.
+    power : float
+        The root, above 0 and up to 1. Near 0 it acts like the logarithm.
+    normalise : float
+        How much of the clip's average spectrum to remove, from 0 to 1. That holds the microphone, but the voice too.
+    share : float
+        The share of the frames to keep, the clearest first.
+
+    Examples
+    --------
+    >>> avlab.RootCepstra(20).transform(corpus.head(1))[0, 0].ndim  # frames × values
+    2
+    """
 
     streams = ("sound",)
 
@@ -52,7 +73,14 @@ class RootCepstra(Feature):
 
 
 class SoundQuality(Feature):
-    """How far the speech rises above its background, in decibels."""
+    """How far the speech rises above its background, in decibels: one value for each row.
+
+    Examples
+    --------
+    >>> clean, noisy = (avlab.SoundQuality().transform(avlab.degrade(corpus.head(1), snr=snr)) for snr in (None, 0))
+    >>> bool(clean > noisy)
+    True
+    """
 
     streams = ("sound",)
 
@@ -62,10 +90,20 @@ class SoundQuality(Feature):
 
 
 class Texture(Feature):
-    """Gradient histograms of the "mouth" or the "face", averaged over a few frames.
+    """Which way the edges run in each small cell of the picture, averaged over five frames: one vector for each row.
 
-    Precomputed visual features stand for the mouth, and give their mean. A row with a mouth box has no face, so that it
-    needs no face model.
+    Gradient histograms change little with the light. Precomputed visual features stand for the mouth, and give their
+    mean.
+
+    Parameters
+    ----------
+    region : {"mouth", "face"}
+        A row with a mouth box has no face, so that it needs no face model.
+
+    Examples
+    --------
+    >>> avlab.Texture().transform(corpus.head(2)).shape  # 7 × 10 cells × 8 directions
+    (2, 560)
     """
 
     streams = ("picture",)
@@ -76,11 +114,19 @@ class Texture(Feature):
     def extract(self, clip: Clip) -> np.ndarray:
         if self.region == "mouth" and (precomputed := clip.precomputed("picture")) is not None:
             return np.asarray(precomputed).mean(axis=0)
-        return _described(clip, self.region)["texture"]
+        return texture.gradient_histograms(_halved(_few(clip, self.region, SHAPES.get(self.region)))).mean(axis=0)
 
 
 class Motion(Feature):
-    """Which parts of the mouth area move, and which way; or how much each precomputed visual feature changes."""
+    """Which parts of the mouth area move, and which way: one vector for each row. It needs video.
+
+    Precomputed visual features give how much each of them changes from frame to frame.
+
+    Examples
+    --------
+    >>> avlab.Motion().transform(corpus.head(2)).shape  # 7 × 10 cells, up and down and then sideways
+    (2, 140)
+    """
 
     streams = ("picture",)
 
@@ -88,13 +134,27 @@ class Motion(Feature):
         if (precomputed := clip.precomputed("picture")) is not None:
             require_motion(clip, len(precomputed))
             return abs(np.diff(np.asarray(precomputed), axis=0)).mean(axis=0)
-        described = _described(clip, "mouth")
-        require_motion(clip, described["frames"])
-        return described["motion"]
+        maps, counts = [], []
+        for times, images in clip.picture_blocks(shape=SHAPES["mouth"]):
+            counts.append(len(times))
+            maps.append(texture.motion_map(_halved(images), times) if len(times) > 1 else 0)
+        require_motion(clip, sum(counts))
+        return sum(map(np.multiply, maps, counts)) / sum(counts)
 
 
 class PictureQuality(Feature):
-    """How sharp and how free of grain the "mouth" or the "face" is, in decibels."""
+    """How sharp the picture is, and how free of grain, in decibels: two values for each row.
+
+    Parameters
+    ----------
+    region : {"mouth", "face"}
+
+    Examples
+    --------
+    >>> sharp, soft = (avlab.PictureQuality().transform(avlab.degrade(corpus.head(1), blur=blur)) for blur in (0, 0.03))
+    >>> bool(sharp[0, 0] > soft[0, 0])
+    True
+    """
 
     streams = ("picture",)
 
@@ -102,25 +162,15 @@ class PictureQuality(Feature):
         self.region = region
 
     def extract(self, clip: Clip) -> np.ndarray:
-        return _described(clip, self.region)["clarity"]
+        return texture.clarity(_few(clip, self.region))
 
 
-def _described(clip: Clip, region: str) -> dict:
-    """All that the picture features need from one reading of the clip, since reading costs more than they do."""
+def _few(clip: Clip, region: str, shape: Shape | None = None) -> np.ndarray:
     if region == "face" and clip.box:
         raise MissingStream(f"{Path(clip.visual).name} has a mouth box, so the whole face is not looked for.")
+    return clip.pictures(region, frames=PICTURES, shape=shape)[1]
 
-    def describe(_: list[int]) -> list[dict]:
-        times, images = clip.pictures(region, frames=None if region == "mouth" else PICTURES)
-        small, few = texture.pool(images, SHAPES[region]), spread(len(images), PICTURES)
-        return [
-            {
-                "frames": len(images),
-                "texture": texture.gradient_histograms(small[few]).mean(axis=0),
-                "motion": texture.motion_map(small, times) if region == "mouth" and len(images) > 1 else None,
-                "clarity": texture.clarity(images[few]),
-            }
-        ]
 
-    version = cache.code_version("dsp", "io", "lips", "datasets", "corpus", "features")
-    return cache.remember([cache.key("described picture", version, region, clip.identity("picture"))], describe)[0]
+def _halved(images: np.ndarray) -> np.ndarray:
+    """Finer detail is the first that a camera loses."""
+    return texture.pool(images, (images.shape[1] // 2, images.shape[2] // 2))

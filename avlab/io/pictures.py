@@ -2,7 +2,9 @@
 
 import heapq
 import math
+import threading
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
 
@@ -14,7 +16,8 @@ from avlab.io.files import EARLY, File, check_size, check_span, frame_files, kin
 
 FPS = 25.0  # of AVLetters files and folders of frames, which carry no times
 HELD_BYTES = 1 << 24  # packets that may be held in memory to save opening the file again
-STILL_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
+STILL_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "AVIF", "HEIF")
+STILL_BRANDS = ("heic", "heix", "mif1", "avif")  # these look like MP4 to FFmpeg, which reads only their first tile
 
 Pictures = Iterator[tuple[float, np.ndarray]]
 
@@ -25,6 +28,7 @@ def read_frames(
     """Yield (seconds from ``start``, uint8 image) for each frame that starts in the span.
 
     Images are upright and deinterlaced, with square pixels: (height, width) grey, or (height, width, 3) RGB.
+    A video's frames keep the size of the first, unless their shape changes, as when a phone is turned.
     Of n frames, ``only_middle`` yields frame ``n // 2`` alone. A still is one frame, whatever the span.
     """
     start, end = span(start, end)
@@ -38,7 +42,7 @@ def read_frames(
             yield 0.0, _still(path, colour)
             return
         for time, image in (_video if form == "video" else _numbered)(path, start, end, colour, only_middle):
-            if shape not in (None, image.shape):
+            if form != "video" and shape not in (None, image.shape):
                 raise UnusableMedia(f"{short_name(path)} has frames of different sizes. Export them at one size.")
             shape = image.shape
             yield max(time - start, 0.0), image
@@ -76,9 +80,17 @@ def _numbered(path: File, start: float, end: float, colour: bool, only_middle: b
             yield number / FPS, _still(frame, colour)
 
 
+@cache
+def _teach_pillow_heic() -> None:
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False, decode_threads=1)
+
+
 def _still(path: File, colour: bool) -> np.ndarray:
     from PIL import Image, ImageOps
 
+    _teach_pillow_heic()
     with reading(path), Image.open(path, formats=STILL_FORMATS) as file:
         check_size(path, *file.size)
         ImageOps.exif_transpose(file, in_place=True)
@@ -95,6 +107,8 @@ def _still(path: File, colour: bool) -> np.ndarray:
 
 def _video(path: File, start: float, end: float, colour: bool, only_middle: bool) -> Pictures:
     with container.span_packets(path, "video", start, end) as (stream, zero, packets):
+        if stream.container.metadata.get("major_brand") in STILL_BRANDS:
+            raise UnusableMedia(f"{short_name(path)} is a HEIC or AVIF photograph. End its name with .heic or .avif.")
         check_size(path, stream.width, stream.height)
         source: Iterable[Any] | None = packets
         if only_middle:
@@ -147,26 +161,38 @@ def _decode(stream: Any, packets: Iterable[Any], zero: float) -> Iterator[tuple[
 
 
 def _converter(stream: Any, first: Any, colour: bool) -> Callable[[Any], np.ndarray]:
-    """A function from decoded frames to images, all with the size and orientation of the first."""
-    from av.video.reformatter import VideoReformatter
-
-    reformat = VideoReformatter().reformat
-    width = round(first.width * (stream.sample_aspect_ratio or 1))
-    height = first.height
-    check_size(stream.container.name, width, height)
+    """A function from decoded frames to images, with the orientation of the first."""
     # The display matrix takes (x, y) to (ax + cy, bx + dy): a phone's quarter turns, and a front camera's mirror.
     matrix = first.side_data.get("DISPLAYMATRIX")
     a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(matrix, np.int32)[:5]
     turned = abs(b) > abs(a)
     across, down = (c, b) if turned else (a, d)
+    reformat, stretch = _reformatter(threading.get_ident(), colour), stream.sample_aspect_ratio or 1
 
     def convert(frame: Any) -> np.ndarray:
+        # A video call changes its resolution as it goes, and that is undone. A change of shape is the picture's own.
+        like = first if math.isclose(frame.width * first.height, frame.height * first.width, rel_tol=0.03) else frame
+        width, height = round(like.width * stretch), like.height
+        check_size(stream.container.name, width, height)
         image = reformat(frame, width, height, "rgb24" if colour else "gray", threads=1).to_ndarray()
         if frame.interlaced_frame:  # the odd lines show another moment, so fill them in from the even ones
             image = image.copy()
             image[1:-1:2] = (image[:-2:2].astype(np.uint16) + image[2::2] + 1) // 2
             image[-1] = image[(height - 1) // 2 * 2]
-        image = image.swapaxes(0, 1) if turned else image
-        return image[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1].copy()
+        if turned or across < 0 or down < 0:
+            import cv2  # eight times as fast at this as NumPy
+
+            image = cv2.transpose(image) if turned else image
+            image = cv2.flip(image, 1) if across < 0 else image
+            image = cv2.flip(image, 0) if down < 0 else image
+        return image
 
     return convert
+
+
+@lru_cache(maxsize=16)
+def _reformatter(thread: int, colour: bool) -> Callable[..., Any]:
+    """Setting one up costs as much as converting a short clip, so it is kept; but threads must not share one."""
+    from av.video.reformatter import VideoReformatter
+
+    return VideoReformatter().reformat

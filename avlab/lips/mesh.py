@@ -1,4 +1,4 @@
-"""Find a face with MediaPipe's detector, and follow it with its mesh of 468 landmarks.
+"""Find faces in one picture with MediaPipe's detector, and fit its mesh of 468 landmarks to each.
 
 The two networks are passed in as functions. Bazarevsky et al. (2019), "BlazeFace", describe the detector;
 Kartynnik et al. (2019), "Real-time facial surface geometry from monocular video", the mesh.
@@ -6,13 +6,14 @@ A *window* is the pose (see `avlab.lips.normalise`) of a square that a network l
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
+from avlab.io.face_models import Network
 from avlab.lips.normalise import opencv, similarity, to_pixels, warp
 
-Network = Callable[[np.ndarray], list[np.ndarray]]
+Fit = tuple[np.ndarray, np.ndarray]  # landmarks, and the window around them
 
 # Each ring starts at the corner on the picture's left and runs over the top.
 OUTER = [61, 185, 40, 39, 37, 0, 267, 269, 270, 409, 291, 375, 321, 405, 314, 17, 84, 181, 91, 146]
@@ -28,8 +29,6 @@ PORTRAIT = (PORTRAIT - 0.5 - 0.5j) / 1.5
 DETECTOR_SIDE, MESH_SIDE = 128, 192
 MARGIN = 1.5  # the mesh expects a window this many times the face's size
 SMALLEST_TILE = 200  # pixels; faces found only in smaller tiles have lips of a few pixels
-SEARCH_EVERY = 6  # frames between searches of every tile, while there is no face
-GLANCE_EVERY = 25  # frames between looks for a second face
 ANCHORS = np.array(
     [
         ((column + 0.5) / cells - 0.5, (row + 0.5) / cells - 0.5)
@@ -66,7 +65,7 @@ def fit_mesh(mesh: Network, image: np.ndarray, window: np.ndarray) -> np.ndarray
     if logit.item() < 0:
         return None
     points = landmarks.reshape(-1, 3).T / MESH_SIDE
-    return np.vstack([window[:, :2] @ (points[:2] - 0.5) + window[:, 2:], points[2] * _side(window)]).T
+    return np.vstack([window[:, :2] @ (points[:2] - 0.5) + window[:, 2:], points[2] * side(window)]).T
 
 
 def head_poses(rigid: np.ndarray) -> np.ndarray:
@@ -93,90 +92,52 @@ def portrait_poses(landmarks: np.ndarray) -> np.ndarray:
     return similarity(np.column_stack([origin.real, origin.imag]), np.abs(unit), np.angle(unit))
 
 
-class FaceFollower:
-    """Called with each picture of a clip in turn, returns one face's `KEPT` landmarks, or NaN.
+def find_windows(detector: Network, image: np.ndarray, tiles: list[np.ndarray]) -> list[np.ndarray]:
+    """A window on each face in the tiles, the largest first."""
+    faces = [face for tile in tiles for face in detect(detector, image, tile)]
+    windows = [
+        similarity(face[:2].mean(axis=0), MARGIN * math.dist(*face[:2]) / 2**0.5, _tilt(*face[2:4])) for face in faces
+    ]
+    return sorted(windows, key=side, reverse=True)
 
-    It starts on the largest face. The mesh then follows by itself, and the detector finds the face if it is lost.
+
+def settle(mesh: Network, image: np.ndarray, window: np.ndarray, *, centred: bool) -> Fit | None:
+    """The `KEPT` landmarks of the face in a window, and the window around them; or None if there is no face.
+
+    The mesh is accurate only on a well-centred face, so it looks again after a detection or a jump.
     """
-
-    def __init__(self, detector: Network, mesh: Network) -> None:
-        self.detector, self.mesh = detector, mesh
-        self.window: np.ndarray | None = None
-        self.frames = self.frames_lost = 0
-        self.alone = True
-
-    def __call__(self, image: np.ndarray) -> np.ndarray:
-        landmarks = None if self.window is None else self._fit(image, self.window, settled=not self.frames_lost)
-        if landmarks is None:
-            landmarks = self._search(image)
-        elif self.alone and self.frames % GLANCE_EVERY == 0:
-            faces = self._faces(image, next(_tilings(*image.shape[:2], thorough=False)))
-            self.alone = all(_same_place(face, _window(landmarks)) for face in faces)
-        self.frames += 1
-        self.frames_lost = self.frames_lost + 1 if landmarks is None else 0
-        return np.full((len(KEPT), 3), np.nan) if landmarks is None else landmarks[KEPT]
-
-    def _fit(self, image: np.ndarray, window: np.ndarray, *, settled: bool) -> np.ndarray | None:
-        """The mesh is accurate only on a well-centred face, so look again after a detection or a jump."""
-        for _ in range(3):
-            landmarks = fit_mesh(self.mesh, image, window)
-            if landmarks is None:
-                return None
-            previous, window = window, _window(landmarks)
-            if settled and np.abs(window - previous).max() < 0.05 * _side(window):
-                break
-            settled = True
-        self.window = window
-        return landmarks
-
-    def _search(self, image: np.ndarray) -> np.ndarray | None:
-        for tiles in _tilings(*image.shape[:2], thorough=self.frames_lost % SEARCH_EVERY == 0):
-            windows = self._faces(image, tiles)
-            self.alone &= all(_same_place(window, windows[0]) for window in windows)
-            for window in filter(self._may_be_ours, windows):
-                if (landmarks := self._fit(image, window, settled=False)) is not None:
-                    return landmarks
-        return None
-
-    def _faces(self, image: np.ndarray, tiles: list[np.ndarray]) -> list[np.ndarray]:
-        """A window on each face in the tiles, the largest first."""
-        faces = [face for tile in tiles for face in detect(self.detector, image, tile)]
-        windows = [
-            similarity(face[:2].mean(axis=0), MARGIN * math.dist(*face[:2]) / 2**0.5, _tilt(*face[2:4]))
-            for face in faces
-        ]
-        return sorted(windows, key=_side, reverse=True)
-
-    def _may_be_ours(self, window: np.ndarray) -> bool:
-        """A lost face must return where it was, unless no other was ever seen and the size still fits."""
-        if self.window is None or _same_place(window, self.window):
-            return True
-        return self.alone and 2 / 3 < _side(window) / _side(self.window) < 3 / 2
+    for _ in range(3):
+        if (landmarks := fit_mesh(mesh, image, window)) is None:
+            return None
+        previous, window = window, _window(landmarks)
+        if centred and np.abs(window - previous).max() < 0.05 * side(window):
+            break
+        centred = True
+    return landmarks[KEPT], window
 
 
-def _tilings(height: int, width: int, *, thorough: bool) -> Iterator[list[np.ndarray]]:
-    """Where to look, from large faces to small. The detector sees faces of about 1/7 to 3/4 of its window."""
-    side, middle = float(max(height, width)), (width / 2, height / 2)
-    yield [similarity(middle, side)]
-    if not thorough:
-        return
-    yield [similarity(middle, 1.6 * side)]
-    for tile in (side / 2, side / 4, side / 8):
+def tilings(height: int, width: int) -> Iterator[list[np.ndarray]]:
+    """Where to look, from large faces to small, and then for very close or leaning ones.
+
+    The detector sees faces of about 1/7 to 3/4 of its window.
+    """
+    whole, middle = float(max(height, width)), (width / 2, height / 2)
+    yield [similarity(middle, whole)]
+    for tile in (whole / 2, whole / 4, whole / 8):
         if tile >= SMALLEST_TILE:
             xs, ys = (
                 np.linspace(tile / 2, length - tile / 2, max(1, math.ceil(1.5 * (length / tile - 1)) + 1))
                 for length in (width, height)
             )
             yield [similarity((x, y), tile) for y in ys for x in xs]
-    yield [similarity(middle, side, angle) for angle in (-np.pi / 3, np.pi / 3)]
+    yield [similarity(middle, 1.6 * whole)]
+    yield [similarity(middle, whole, angle) for angle in (-np.pi / 3, np.pi / 3)]
 
 
-def _look(image: np.ndarray, window: np.ndarray, side: int) -> np.ndarray:
-    """A network's input: side × side × RGB, from 0 to 1."""
-    cv2, picture = opencv(), warp(image, window, (side, side))
-    if picture.ndim == 2:
-        picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
-    return picture * np.float32(1 / 255)
+def _look(image: np.ndarray, window: np.ndarray, pixels: int) -> np.ndarray:
+    """A network's input: RGB × pixels × pixels, from 0 to 1."""
+    picture = warp(image, window, (pixels, pixels))
+    return np.array([picture] * 3 if picture.ndim == 2 else opencv().split(picture)) * np.float32(1 / 255)
 
 
 def _window(landmarks: np.ndarray) -> np.ndarray:
@@ -192,9 +153,6 @@ def _tilt(left: np.ndarray, right: np.ndarray) -> float:
     return math.atan2(right[1] - left[1], right[0] - left[0])
 
 
-def _side(window: np.ndarray) -> float:
+def side(window: np.ndarray) -> float:
+    """The length of a window's side, in pixels."""
     return math.hypot(window[0, 0], window[1, 0])
-
-
-def _same_place(window: np.ndarray, other: np.ndarray) -> bool:
-    return bool(np.hypot(*(window[:, 2] - other[:, 2])) < 0.5 * max(_side(window), _side(other)))

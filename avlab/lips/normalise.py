@@ -4,11 +4,14 @@ A *pose* is a 2 × 3 affine matrix that takes a point (x, y) in a frame of refer
 head's, to pixels. Pixel (row, column) covers x from column to column + 1, and y from row to row + 1.
 """
 
+import math
 from functools import cache
 from types import ModuleType
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+Box = tuple[float, float, float, float]  # x, y, width, height in pixels of the upright picture
 
 
 @cache
@@ -43,29 +46,49 @@ def from_pixels(points: np.ndarray, pose: np.ndarray) -> np.ndarray:
     return (points - pose[..., None, :, 2]) @ np.linalg.inv(pose[..., :2]).mT
 
 
+def resize(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The picture stretched to ``shape`` (rows, columns). It shrinks by halves, as one long step would alias.
+
+    >>> resize(np.array([[0, 0, 0, 8]], np.uint8), (1, 1)).tolist()
+    [[2]]
+    """
+    while image.shape[:2] != shape:
+        image = opencv().resize(image, (max(image.shape[1] // 2, shape[1]), max(image.shape[0] // 2, shape[0])))
+    return image
+
+
+def placement(image: np.ndarray, box: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The scale and the origin, each (x, y), that take points in an image to the picture of which it shows a box."""
+    box = np.asarray(box)
+    return box[2:] / image.shape[1::-1], box[:2]
+
+
 def warp(image: np.ndarray, pose: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """The picture around the pose's origin, one unit wide, as ``shape`` (rows, columns). Edges are repeated.
 
     >>> warp(np.arange(16, dtype=np.uint8).reshape(4, 4), similarity([2, 2], 2), (2, 2)).tolist()
     [[5, 6], [9, 10]]
     """
-    cv2 = opencv()
-    size = np.array(shape[::-1])
-    step = pose[:, :2] / size[0]
-    first = pose[:, 2] - step @ (size - 1) / 2
-    block = min(round(np.hypot(*step).max()), *image.shape[:2])
-    if block > 1:
-        # Interpolation alone would alias, so first average blocks of pixels, only where they are needed.
-        reach = np.abs(step) @ size / 2 + 2 * block
-        blocks = np.array(image.shape[1::-1]) // block
-        low = np.clip((pose[:, 2] - reach) // block, 0, blocks - 1).astype(int)
-        high = np.clip((pose[:, 2] + reach) // block + 1, low + 1, blocks).astype(int)
-        part = image[low[1] * block : high[1] * block, low[0] * block : high[0] * block]
-        image = cv2.resize(part, (high - low).tolist(), interpolation=cv2.INTER_AREA)
-        step, first = step / block, first / block - low
-    matrix = np.column_stack([step, first - 0.5])  # OpenCV puts whole numbers at pixels' centres
+    # In plain numbers, since NumPy would take longer over these few than OpenCV does over the picture.
+    cv2, (rows, columns), (height, width) = opencv(), shape, image.shape[:2]
+    a, b, c, d = (pose[:, :2] / columns).ravel().tolist()
+    x, y = pose[:, 2].tolist()
+    block = min(round(max(math.hypot(a, c), math.hypot(b, d))), height, width)
+    if block > 1:  # interpolation alone would alias, so first shrink the part that is needed
+        left, right = _blocks(x / block, (abs(a) * columns + abs(b) * rows) / block, width // block)
+        top, bottom = _blocks(y / block, (abs(c) * columns + abs(d) * rows) / block, height // block)
+        image = resize(image[top * block : bottom * block, left * block : right * block], (bottom - top, right - left))
+        a, b, c, d, x, y = a / block, b / block, c / block, d / block, x / block - left, y / block - top
+    across, down = (columns - 1) / 2, (rows - 1) / 2  # OpenCV puts whole numbers at pixels' centres
+    matrix = np.array([[a, b, x - a * across - b * down - 0.5], [c, d, y - c * across - d * down - 0.5]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, matrix, shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(image, matrix, (columns, rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _blocks(middle: float, length: float, count: int) -> tuple[int, int]:
+    """A range that covers a length with some to spare, holds at least one, and stays within 0 to ``count``."""
+    first = min(max(math.floor(middle - length / 2 - 2), 0), count - 1)
+    return first, min(max(math.floor(middle + length / 2 + 3), first + 1), count)
 
 
 def bridge(values: np.ndarray, times: np.ndarray, *, longest: float) -> np.ndarray:

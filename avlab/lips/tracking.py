@@ -4,26 +4,43 @@ Where the face is in view, the face mesh finds the lips. In a picture of the mou
 box, deformable contours do, and no model is needed.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from avlab.errors import AvlabError, UnusableMedia
-from avlab.io.face_models import face_networks
 from avlab.io.files import named
 from avlab.io.media import read_frames
 from avlab.lips import deformable, mesh
-from avlab.lips.normalise import bridge, from_pixels, opencv, similarity, steady, to_pixels, warp
+from avlab.lips.faces import FaceFollower, Part, TimedFrames
+from avlab.lips.normalise import (
+    Box,
+    bridge,
+    from_pixels,
+    opencv,
+    placement,
+    resize,
+    similarity,
+    steady,
+    to_pixels,
+    warp,
+)
 
-Box = tuple[float, float, float, float]  # x, y, width, height in pixels of the upright picture
-TimedFrames = Iterable[tuple[float, np.ndarray]]
-
-MOUTH_SHAPE, FACE_SHAPE = (120, 160), (112, 96)  # rows, columns
+SHAPES = {"mouth": (120, 160), "face": (112, 96), "portrait": (150, 150)}  # rows, columns
 LONGEST_LOSS = 0.3  # seconds without lips that are still bridged
 JITTER = 0.03  # seconds over which the head's pose is averaged
 DRIFT = 0.5  # seconds over which the mouth's place is averaged: longer than a syllable, so speech survives
+
+
+class NoFace(UnusableMedia):
+    """The pictures can be read, and no face is found in them."""
+
+    def __init__(self, message: str = "") -> None:
+        advice = "Draw a box with the ROI cropper or, if only the mouth is shown, set view to mouth."
+        super().__init__(message or f"No face was found. {advice}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +53,11 @@ class LipTrack:
     outer, inner : frames × 20 × (x, y), in pixels of the upright picture
         Each ring starts at the corner on the picture's left and runs over the top. Point 10 is the other corner.
     size : the picture's width and height
-    mouth, face : frames × 2 × 3
-        The poses (see `avlab.lips.normalise`) of the two regions. ``face`` is None for deformable contours.
+    mouth, face, portrait : frames × 2 × 3
+        The poses (see `avlab.lips.normalise`) of the mouth, of the face, and of the square that a face network
+        takes. Deformable contours give only the first.
+    faces : int
+        How many faces the clip shows. Of several, these are the lips that speak the most.
     """
 
     times: np.ndarray
@@ -65,21 +85,32 @@ class LipTrack:
     def box(self, frame: int = 0) -> tuple[int, int, int, int]:
         """An upright 4:3 box (x, y, width, height) around the mouth, cut short at the picture's edges."""
         pose = self.pose(frame, "mouth")
-        reach = np.hypot(*pose[:, :2]).max() / 2 * np.array([1, MOUTH_SHAPE[0] / MOUTH_SHAPE[1]])
+        reach = np.hypot(*pose[:, :2]).max() / 2 * np.array([1, 3 / 4])
         left, top = np.clip(pose[:, 2] - reach, 0, np.subtract(self.size, 1)).round().astype(int).tolist()
         right, bottom = np.clip(pose[:, 2] + reach, 1, self.size).round().astype(int).tolist()
         return left, top, right - left, bottom - top
 
+    def take(self, frames: np.ndarray) -> "LipTrack":
+        """The track of a clip that shows these frames, at this clip's first times."""
+        arrays = {name: value[frames] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return replace(self, **arrays | {"times": self.times[: len(frames)]})
+
     def pose(self, frame: int, region: str) -> np.ndarray:
-        """The pose of the ``"mouth"`` or the ``"face"`` in a frame where it is seen."""
-        if region not in ("mouth", "face"):
-            raise AvlabError(f"The region must be 'mouth' or 'face', not {region!r}.")
-        poses = self.mouth if region == "mouth" else self.face
+        """The pose of the ``"mouth"``, the ``"face"`` or the ``"portrait"`` in a frame where it is seen."""
+        shape_of(region)
+        poses = getattr(self, region)
         if poses is None:
             raise UnusableMedia("The whole face needs view=face and no mouth box. Use the mouth region instead.")
-        if not self.seen[frame]:
+        if np.isnan(self.outer[frame, 0, 0]):
             raise UnusableMedia(f"No face is seen at {self.times[frame]:.2f} s. Choose another frame.")
         return poses[frame]
+
+
+def shape_of(region: str) -> tuple[int, int]:
+    """The usual rows and columns of a region's picture."""
+    if region not in SHAPES:
+        raise AvlabError(f"The region is 'mouth' or 'face', not {region!r}.")
+    return SHAPES[region]
 
 
 def uses_mesh(view: str, box: Box | None = None) -> bool:
@@ -99,8 +130,26 @@ def track_lips(
 ) -> LipTrack:
     """Follow the lips in a video, a still, a folder of frames or an AVLetters ``.mat`` file.
 
-    ``start`` and ``end`` are in seconds. ``view`` is ``"face"`` or ``"mouth"``; by default, only a ``.mat``
-    file shows just the mouth. A ``box`` (x, y, width, height) around the mouth overrides the view.
+    Where several faces are in view, it follows the one whose lips move the most; in a still, the largest.
+
+    Parameters
+    ----------
+    path : str or Path
+    start, end : float, optional
+        The span to read, in seconds.
+    view : {"face", "mouth"}, optional
+        What the picture shows. By default, only a ``.mat`` file shows just the mouth.
+    box : (x, y, width, height), optional
+        A box around the mouth, in pixels. It overrides the view, and needs no face model.
+
+    Returns
+    -------
+    LipTrack
+
+    Examples
+    --------
+    >>> avlab.track_lips(corpus["visual"].iloc[0], view="mouth").outer.shape
+    (16, 20, 2)
     """
     view = view or ("mouth" if Path(path).suffix.lower() == ".mat" else "face")
     frames = read_frames(Path(path), start=start, end=end, colour=uses_mesh(view, box))
@@ -112,12 +161,26 @@ def track_lips(
 
 def follow(frames: TimedFrames, *, view: str = "face", box: Box | None = None) -> LipTrack:
     """`track_lips` on decoded (seconds, uint8 grey or RGB picture) pairs. No whole picture is kept."""
-    return _follow_face(frames) if uses_mesh(view, box) else _follow_mouth(frames, box)
+    if not uses_mesh(view, box):
+        return follow_mouth(mouth_parts(frames, box))
+    follower = FaceFollower()
+    for time, image in frames:
+        follower.see(time, image)
+    return face_track(follower)
 
 
-def crop(image: np.ndarray, track: LipTrack, frame_index: int, region: str = "mouth") -> np.ndarray:
-    """The aligned ``"mouth"`` (120 × 160) or ``"face"`` (112 × 96) in a ``seen`` frame, as uint8 grey."""
-    return _grey(warp(image, track.pose(frame_index, region), MOUTH_SHAPE if region == "mouth" else FACE_SHAPE))
+def crop(
+    image: np.ndarray, pose: np.ndarray, region: str, shape: tuple[int, int] | None = None, box: Box | None = None
+) -> np.ndarray:
+    """A region, cut out at its pose from the whole picture, or from an image that shows only a ``box`` of it."""
+    rows, columns = shape_of(region)
+    shape = shape or (rows, columns)
+    pose = pose * (1, rows / columns * shape[1] / shape[0], 1)  # another shape shows the same area
+    if box is not None:
+        scale, origin = placement(image, box)
+        pose[:, 2] -= origin
+        pose /= scale[:, None]
+    return warp(image, pose, shape)
 
 
 def crop_box(image: np.ndarray, box: Box | None = None) -> np.ndarray:
@@ -126,28 +189,38 @@ def crop_box(image: np.ndarray, box: Box | None = None) -> np.ndarray:
     >>> crop_box(np.zeros((480, 640, 3), np.uint8), (200, 300, 80, 60)).shape
     (120, 160)
     """
-    return _resized(image, _whole_pixels(image, box), MOUTH_SHAPE)
+    return resize(next(mouth_parts([(0.0, image)], box)).image, SHAPES["mouth"])
 
 
-def _follow_face(frames: TimedFrames) -> LipTrack:
-    follower = mesh.FaceFollower(*face_networks())
-    seconds, found = [], []
+def mouth_parts(frames: TimedFrames, box: Box | None) -> Iterator[Part]:
+    """The box, or else the whole, of each frame: grey, and no finer than a mouth picture needs."""
+    size = None
     for time, image in frames:
-        seconds.append(time)
-        found.append(follower(image))
-        size = image.shape[1], image.shape[0]
-    if follower.window is None:
-        raise UnusableMedia(
-            "No face was found. Draw a box with the ROI cropper or, if only the mouth is shown, set view to mouth."
-        )
-    times = np.array(seconds, dtype=float)
-    landmarks = bridge(np.array(found), times, longest=LONGEST_LOSS)
+        if size is None:
+            size = image.shape[1], image.shape[0]
+            x, y, width, height = area = _whole_pixels(image, box)
+            scale = max(min(height / SHAPES["mouth"][0], width / SHAPES["mouth"][1]), 1)
+        if image.shape[1::-1] != size:
+            raise UnusableMedia(f"The picture changes shape at {time:.2f} s, so no box holds the mouth. Cut it there.")
+        part = resize(_grey(image[y : y + height, x : x + width]), (round(height / scale), round(width / scale)))
+        yield Part(time, part.copy(), area, size)  # a view would keep the whole picture alive
+
+
+def face_track(follower: FaceFollower) -> LipTrack:
+    """The track of the face that speaks, among those that a follower has seen."""
+    if not follower.faces:
+        raise NoFace
+    times, found = np.array(follower.times), follower.speaker().landmarks
+    landmarks = np.full((len(times), len(mesh.KEPT), 3), np.nan)
+    landmarks[list(found)] = list(found.values())
+    landmarks = bridge(landmarks, times, longest=LONGEST_LOSS)
     head = steady(mesh.head_poses(landmarks[:, 40:]), times, seconds=JITTER)
     outer, inner = landmarks[:, :20, :2], landmarks[:, 20:40, :2]
     eyes = landmarks[:, np.isin(mesh.KEPT, mesh.LEFT[:2] + mesh.RIGHT[:2]), :2]
     mouth = _around(outer[:, [0, 10]], head, times)
     face = _around(eyes, head, times, width=1.7, lower=0.25)
-    return LipTrack(times, outer, inner, size, mouth, face, mesh.portrait_poses(landmarks))
+    portrait = mesh.portrait_poses(landmarks)
+    return LipTrack(times, outer, inner, follower.size, mouth, face, portrait, len(follower.lasting()))
 
 
 def _around(points: np.ndarray, head: np.ndarray, times: np.ndarray, width: float = 1, lower: float = 0) -> np.ndarray:
@@ -156,26 +229,27 @@ def _around(points: np.ndarray, head: np.ndarray, times: np.ndarray, width: floa
     return np.concatenate([head[..., :2] * width, to_pixels(middle, head).mT], axis=2)
 
 
-def _follow_mouth(frames: TimedFrames, box: Box | None) -> LipTrack:
-    seconds, pictures, boxes = [], [], []
-    shape = None
-    for time, image in frames:
-        area, size = _whole_pixels(image, box), (image.shape[1], image.shape[0])
-        shape = shape or (min(max(round(deformable.WIDTH * area[3] / area[2]), 16), 256), deformable.WIDTH)
-        seconds.append(time)
-        boxes.append(area)
-        pictures.append(_resized(image, area, shape))
-    if shape is None:
+def follow_mouth(parts: Iterable[Part]) -> LipTrack:
+    """The track of deformable contours in the mouth area of each frame."""
+    parts, times, fitted = iter(parts), np.empty(0), []
+    waiting = list(islice(parts, deformable.BLOCK))
+    if not waiting:
         raise UnusableMedia("There are no pictures in which to follow the lips.")
-    times, areas = np.array(seconds, dtype=float), np.array(boxes)
-    contours = (
-        deformable.fit_contours(np.array(pictures), times) / shape[::-1] * areas[:, None, 2:] + areas[:, None, :2]
-    )
+    _, _, (x, y, width, height), size = waiting[0]
+    shape = min(max(round(deformable.WIDTH * height / width), 16), 256), deformable.WIDTH
+    while block := waiting:
+        waiting = list(islice(parts, deformable.BLOCK))
+        if len(waiting) < deformable.BLOCK:  # too few to fit by themselves
+            block, waiting = block + waiting, []
+        times = np.append(times, [part.time for part in block])
+        pictures = np.array([resize(part.image, shape) for part in block])
+        fitted.append(deformable.fit_contours(pictures, times[-len(block) :]))
+    contours = np.concatenate(fitted) / shape[::-1] * (width, height) + (x, y)
     if np.isnan(contours).all():
         raise UnusableMedia("No lips were found: the mouth area is blank. Check the view and the box.")
     contours = bridge(contours, times, longest=LONGEST_LOSS)
     left, right = steady(contours[:, [0, 10]], times, seconds=DRIFT).swapaxes(0, 1)
-    mouth = similarity((left + right) / 2, areas[:, 2], np.arctan2(*(right - left).T[::-1]))
+    mouth = similarity((left + right) / 2, width, np.arctan2(*(right - left).T[::-1]))
     return LipTrack(times, contours[:, :20], contours[:, 20:], size, mouth)
 
 
@@ -191,12 +265,6 @@ def _whole_pixels(image: np.ndarray, box: Box | None) -> tuple[int, int, int, in
         )
     left, top, right, bottom = (int(edge + 0.5) for edge in (x, y, x + width, y + height))
     return left, top, right - left, bottom - top
-
-
-def _resized(image: np.ndarray, box: tuple[int, int, int, int], shape: tuple[int, int]) -> np.ndarray:
-    cv2, (x, y, width, height) = opencv(), box
-    method = cv2.INTER_AREA if width > shape[1] or height > shape[0] else cv2.INTER_LINEAR
-    return cv2.resize(_grey(image[y : y + height, x : x + width]), shape[::-1], interpolation=method)
 
 
 def _grey(image: np.ndarray) -> np.ndarray:
