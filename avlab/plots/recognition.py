@@ -1,29 +1,45 @@
 """Recognition rates, always with their 95 % intervals and the chance level."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.ticker import MaxNLocator
 
 from avlab.errors import NotTestable
 from avlab.evaluation.comparison import Comparison
 from avlab.evaluation.metrics import accuracy_interval
 from avlab.evaluation.result import Result
-from avlab.plots.style import COLOURS, GREY, axes, legend, looks, plain
+from avlab.plots.labels import legend, length, name_ticks, plain
+from avlab.plots.style import COLOURS, GREY, axes, looks
 
 RATE = "recognition rate (%)"
-MAX_LABELS = 40
+STEPS = {"snr": (1, "dB"), "delay": (1000, "ms"), "duration": (1, "s")}  # settings whose values make a line
+SHADES = ListedColormap(colormaps["Blues"](np.linspace(0.25, 1, 256)))  # even a count of one stands out from white
 
 
 def rates(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
-    """Each system's rate under the first condition, one above the other."""
+    """Draw each system's rate under the first condition, one above the other.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From :func:`avlab.compare`.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.rates(avlab.compare(["mfcc-rbf"], corpus))
+    """
     comparison.require()
     ax, results = axes(ax), [comparison[name] for name in comparison.systems]
     for place, result in enumerate(results):
-        colour = GREY if result.system.startswith("brightness") else COLOURS[result.modality]
+        colour = COLOURS[result.modality]
         rate, errors = _percent([result])
         ax.errorbar(rate, [place], xerr=errors, fmt="o", color=colour, capsize=2, clip_on=False)
         ax.annotate(f"{rate[0]:.1f}", (101.5, place), annotation_clip=False, va="center", color=colour)
@@ -38,18 +54,32 @@ def rates(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
 
 
 def rates_by(comparison: Comparison, column: str = "text", *, ax: Axes | None = None) -> Axes:
-    """Each system's rate for each text, speaker or value of another column."""
+    """Draw each system's rate for each text, speaker or value of another column.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From :func:`avlab.compare`.
+    column : str
+        Any column of the manifest.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.rates_by(avlab.compare(["mfcc-rbf"], corpus), "speaker")
+    """
     comparison.require()
     ax, results = axes(ax), [comparison[name] for name in comparison.systems]
-    if results[0].rows[column].nunique() < 2:
-        raise NotTestable(f"The test rows do not differ in their {column}.")
     for number, (result, look) in enumerate(zip(results, looks(results), strict=True)):
         table = 100 * result.by(column)
         places = np.arange(len(table)) + 0.7 * ((number + 0.5) / len(results) - 0.5)
         errors = np.maximum([table["accuracy"] - table["low"], table["high"] - table["accuracy"]], 0)
-        look |= {"linestyle": "none", "markersize": 4, "elinewidth": 0.6, "label": plain(result.system)}
+        size = 4 if len(table) <= 30 else 2
+        look |= {"linestyle": "none", "markersize": size, "elinewidth": size / 7, "label": plain(result.system)}
         ax.errorbar(places, table["accuracy"], errors, **look)
-    _ticks(ax.xaxis, table.index)
+    name_ticks(ax.xaxis, [value or "(none)" for value in table.index.astype(str)])
+    ax.set_xlim(-0.5, len(table) - 0.5)
     return _finish(ax, results[0].chance, column)
 
 
@@ -62,7 +92,28 @@ def curves(
     joined: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Rates along a setting: each line maps the setting's values to results. ``band`` shades the paper's best range."""
+    """Draw rates along a setting.
+
+    Parameters
+    ----------
+    lines : mapping
+        For each line's name, a mapping from the setting's values (numbers or names) to results.
+    label : str
+        The setting's name and unit.
+    band : (low, high), optional
+        The range of the setting that a paper found best, to be shaded.
+    baseline : Result, optional
+        A result to be drawn as a level line.
+    joined : bool
+        Whether the values are steps of one thing, and so are joined by a line.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> line = {snr: avlab.evaluate("mfcc-rbf", corpus, snr=snr) for snr in (0, 20)}
+    >>> ax = avlab.plots.curves({"voice": line}, "signal-to-noise ratio (dB)")
+    """
     lines = {name: line for name, line in lines.items() if line}
     if not lines:
         raise NotTestable("No system in this figure can be tested on this corpus.")
@@ -75,36 +126,74 @@ def curves(
         places = list(line) if numeric else [settings.index(setting) + dodge for setting in line]
         ax.errorbar(places, *_percent(list(line.values())), label=plain(name), markersize=4, elinewidth=0.7, **look)
     if not numeric:
-        _ticks(ax.xaxis, settings)
+        name_ticks(ax.xaxis, settings)
     elif all(isinstance(setting, int) for setting in settings):
         ax.locator_params("x", integer=True)
     if baseline:
-        ax.axhline(100 * baseline.accuracy, color=GREY, linestyle="--", linewidth=1, label="brightness alone")
+        ax.axhline(100 * baseline.accuracy, color=GREY, linestyle="--", linewidth=1, label=plain(baseline.system))
     if band:
         ax.axvspan(*band, color="0.9", label="the paper's best")
     return _finish(ax, firsts[0].chance, label)
 
 
 def conditions(comparison: Comparison, label: str = "condition of the test rows", *, ax: Axes | None = None) -> Axes:
-    """Each system's rate under each condition."""
+    """Draw each system's rate under each condition. Steps of noise, delay or duration are joined by a line.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From :func:`avlab.compare`.
+    label : str
+        The name of the horizontal axis.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> noises = avlab.condition() | avlab.condition(snr=10)
+    >>> ax = avlab.plots.conditions(avlab.compare(["mfcc-rbf"], corpus, conditions=noises))
+    """
     comparison.require()
-    short = {name: name.rpartition(" noise at ")[2] for name in comparison.conditions}
-    short = short if len(set(short.values())) == len(short) else {name: name for name in short}
+    settings = {name: comparison[comparison.systems[0], name].degradation for name in comparison.conditions}
+    degraded = pd.DataFrame([each for each in settings.values() if each])
+    varied = [name for name in degraded if degraded[name].nunique(dropna=False) > 1]
+    varied = varied or [name for name in degraded if name != "noise"]
+    ticks, joined = {name: name for name in settings}, len(varied) == 1 and varied[0] in STEPS
+    if joined:
+        scale, unit = STEPS[step := varied[0]]
+        ticks |= {
+            name: f"{scale * each[step]:g} {unit}" for name, each in settings.items() if each.get(step) is not None
+        }
     lines = {
-        comparison[name].system: {short[each]: comparison[name, each] for each in short} for name in comparison.systems
+        comparison[name].system: {ticks[each]: comparison[name, each] for each in ticks} for name in comparison.systems
     }
-    joined = all(name.endswith((" dB", " ms")) or name == "clean" for name in short.values())  # steps of one thing
     return curves(lines, label, joined=joined, ax=ax)
 
 
 def sweep(swept: Any, label: str, *, ax: Axes | None = None, **options: Any) -> Axes:
-    """A sweep's rates along its first setting, with one line for each value of its second."""
+    """Draw a sweep's rates along its first setting, with a line for each value of its others.
+
+    Parameters
+    ----------
+    swept : Sweep
+        From :func:`avlab.sweep`.
+    label : str
+        The first setting's name and unit.
+    **options
+        ``band`` or ``baseline``, as in :func:`curves`.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.sweep(avlab.sweep("mfcc-mlp", corpus, hidden=[5, 10]), "hidden units")
+    """
     swept.require()
     lines: dict[str, dict[Any, Result]] = {}
     for setting in swept.systems:
         first, *rest = setting if len(swept.names) > 1 else [setting]
         name = ", ".join(f"{key} {value}" for key, value in zip(swept.names[1:], rest, strict=True))
-        lines.setdefault(name or swept[setting].system.partition(" (")[0], {})[first] = swept[setting]
+        lines.setdefault(name or swept[setting].modality, {})[first] = swept[setting]
     return curves(lines, label, ax=ax, **options)
 
 
@@ -127,40 +216,56 @@ def outcomes(sides: Mapping[str, tuple[np.ndarray, np.ndarray]], *, ax: Axes | N
 
 
 def counts(table: pd.DataFrame, label: str, *, ax: Axes | None = None) -> Axes:
-    """A table of counts as a grid of shades, with zero left white."""
+    """Draw counts as a grid of shades, with zero left white. Cells too small for their numbers get a colour bar.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Whole numbers, with a named index and named columns, as from ``pd.crosstab``.
+    label : str
+        What is counted.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.counts(pd.crosstab(corpus["speaker"], corpus["text"]), "takes")
+    """
     ax = axes(ax)
-    image = ax.imshow(table.where(table > 0), cmap="Blues", vmin=-0.15 * table.max(axis=None), aspect="auto")
-    if max(table.shape) <= 30:
+    most = max(table.max(axis=None), 1)
+    image = ax.imshow(table.where(table > 0), cmap=SHADES, vmin=0, vmax=most, aspect="auto", interpolation="none")
+    if length(ax.xaxis) / table.shape[1] > 5 * len(str(most)) + 4 and length(ax.yaxis) / len(table) > 8:  # points
         for (row, column), count in np.ndenumerate(table.to_numpy()):
-            colour = "white" if count > 0.55 * table.max(axis=None) else "black" if count else "0.7"
+            colour = "white" if count > 0.45 * most else "black" if count else "0.7"
             ax.text(column, row, f"{count}", ha="center", va="center", fontsize=7, color=colour, in_layout=False)
     else:
-        ax.figure.colorbar(image, ax=ax, label=label)
-    _ticks(ax.xaxis, table.columns)
-    _ticks(ax.yaxis, table.index)
-    ax.set(xlabel=plain(table.columns.name), ylabel=plain(table.index.name), title=label)
+        ax.figure.colorbar(image, ax=ax, ticks=MaxNLocator(5, integer=True), label="count")
+    name_ticks(ax.xaxis, table.columns)
+    name_ticks(ax.yaxis, table.index)
+    ax.set(xlabel=plain(table.columns.name), ylabel=plain(table.index.name), title=plain(label))
     return ax
 
 
 def confusion(result: Result, *, ax: Axes | None = None) -> Axes:
-    """Who was taken for whom."""
-    return counts(result.confusion, f"test rows, {plain(result.system)}", ax=ax)
+    """Draw who was taken for whom.
+
+    Parameters
+    ----------
+    result : Result
+        From :func:`avlab.evaluate`, or one of a comparison.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.confusion(avlab.evaluate("mfcc-rbf", corpus))
+    """
+    return counts(result.confusion, f"test rows, {result.system}", ax=ax)
 
 
 def _percent(results: Sequence[Result]) -> tuple[np.ndarray, np.ndarray]:
     rate = 100 * np.array([result.accuracy for result in results])
     return rate, np.abs(100 * np.array([result.interval for result in results]).T - rate)
-
-
-def _ticks(axis: Any, names: Any) -> None:
-    step = -(-len(names) // MAX_LABELS)
-    labels = [plain(name if len(str(name)) <= 30 else f"{str(name)[:29]}…") for name in list(names)[::step]]
-    if axis.axis_name == "x" and len(labels) <= 6:
-        labels = [textwrap.fill(label, 12, break_long_words=False) for label in labels]
-    longest = max(len(line) for label in labels for line in label.split("\n"))
-    crowded = axis.axis_name == "x" and longest > 3 and longest * len(labels) > 66
-    tilt = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    axis.set_ticks(range(0, len(names), step), labels, **tilt)
 
 
 def _finish(ax: Axes, chance: float, label: str) -> Axes:

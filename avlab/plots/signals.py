@@ -12,13 +12,26 @@ from matplotlib.patches import Rectangle
 from avlab.dsp.mfcc import decibels
 from avlab.dsp.spectrum import frame, frame_sizes, frame_times, hamming, power_spectrum
 from avlab.frames import Frames
-from avlab.plots.style import BOTH, DASHES, GREY, LIPS, VOICE, axes, plain
+from avlab.plots.labels import plain
+from avlab.plots.style import BOTH, DASHES, GREY, LIPS, VOICE, axes
 
 RINGS = LIPS, "#F0E442"  # the colours of the outer and the inner contour
 
 
 def waveform(sound: Any, *, ax: Axes | None = None) -> Axes:
-    """The range of the samples over time."""
+    """Draw a sound's samples over time.
+
+    Parameters
+    ----------
+    sound : Sound
+        From ``clip.sound()``.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.waveform(avlab.clips(corpus)[0].sound())
+    """
     ax, step = axes(ax), -(-len(sound.samples) // 1500)
     starts = np.arange(0, len(sound.samples), step)
     low, high = np.minimum.reduceat(sound.samples, starts), np.maximum.reduceat(sound.samples, starts)
@@ -28,7 +41,19 @@ def waveform(sound: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def spectrogram(sound: Any, *, ax: Axes | None = None) -> Axes:
-    """Power over time and frequency, darker for louder, over a range of 70 dB."""
+    """Draw a sound's power over time and frequency, darker for louder, over a range of 70 dB.
+
+    Parameters
+    ----------
+    sound : Sound
+        From ``clip.sound()``.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.spectrogram(avlab.clips(corpus)[0].sound())
+    """
     ax, hop_ms = axes(ax), max(4, len(sound.samples) / sound.rate)  # at most a thousand frames
     length, hop, size = frame_sizes(sound.rate, 16, hop_ms)
     levels = decibels(power_spectrum(frame(sound.samples, length, hop), hamming(length), size), range_db=70)
@@ -39,7 +64,21 @@ def spectrogram(sound: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def features(frames: Frames, label: str, *, ax: Axes | None = None) -> Axes:
-    """Frame features over time. Each coefficient is standardised: red is above its mean, and blue below."""
+    """Draw frame features over time. Each is standardised: red is above its mean, and blue below.
+
+    Parameters
+    ----------
+    frames : Frames, shape (frames, features)
+        One row's features, with their ``times`` in seconds.
+    label : str
+        The title.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.features(avlab.MFCC().transform(corpus.head(1))[0], "MFCC")
+    """
     ax, values = axes(ax), np.asarray(frames)
     values = (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-9)
     extent = (frames.times[0], frames.times[-1] + 1e-3, 0.5, values.shape[1] + 0.5)
@@ -52,7 +91,23 @@ def features(frames: Frames, label: str, *, ax: Axes | None = None) -> Axes:
 
 
 def picture(image: np.ndarray, title: str = "", *, ax: Axes | None = None, **options: Any) -> Axes:
-    """A picture on the full scale of grey levels, so that light and dark compare between pictures."""
+    """Draw a picture on the full scale of grey levels, so that light and dark compare between pictures.
+
+    Parameters
+    ----------
+    image : array, shape (rows, columns) or (rows, columns, 3)
+        Grey levels or RGB, from 0 to 255.
+    title : str
+        Words above the picture.
+    **options
+        For ``imshow``.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.picture(np.full((120, 160), 128), "grey")
+    """
     ax = axes(ax)
     ax.imshow(image, cmap="gray", vmin=0, vmax=255, **options)
     ax.set_title(plain(title))
@@ -61,7 +116,24 @@ def picture(image: np.ndarray, title: str = "", *, ax: Axes | None = None, **opt
 
 
 def gallery(images: Sequence[np.ndarray], titles: Sequence[Any], *, columns: int = 5, ax: Axes | None = None) -> Axes:
-    """Pictures of one size in a grid, each under its title."""
+    """Draw grey pictures of one size in a grid, each under its title.
+
+    Parameters
+    ----------
+    images : sequence of arrays, shape (rows, columns)
+        Grey levels from 0 to 255.
+    titles : sequence
+        One for each picture.
+    columns : int
+        Pictures in a row.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> times, mouths = avlab.clips(corpus)[0].pictures(frames=4)
+    >>> ax = avlab.plots.gallery(mouths, times.round(2))
+    """
     height, width = images[0].shape
     margin, columns = round(height / 4), min(columns, len(images))
     sheet = np.full((-(-len(images) // columns) * (height + margin), columns * (width + 4)), 255.0)
@@ -76,7 +148,28 @@ def gallery(images: Sequence[np.ndarray], titles: Sequence[Any], *, columns: int
 def lips(
     image: np.ndarray, track: Any, index: int, *, box: Any = None, zoom: bool = False, ax: Axes | None = None
 ) -> Axes:
-    """A frame with its lip contours and mouth box, as far as those are given; ``zoom`` shows the mouth only."""
+    """Draw a frame with its lip contours and its mouth box.
+
+    Parameters
+    ----------
+    image : array, shape (rows, columns) or (rows, columns, 3)
+        The whole frame.
+    track : LipTrack or None
+        From ``clip.track()``; None draws no contours.
+    index : int
+        The frame's number in the track.
+    box : (x, y, width, height), optional
+        A box to draw, in pixels.
+    zoom : bool
+        Whether to show the mouth alone.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> clip = avlab.clips(corpus)[0]
+    >>> ax = avlab.plots.lips(clip.frame_at(0), clip.track(), 0, zoom=True)
+    """
     ax, (x, y, width, height) = axes(ax), track.box(index) if zoom else (0, 0, *image.shape[1::-1])
     step = -(-max(width, height) // 640)  # a screen shows no more, and HD would draw slowly
     picture(image[y : y + height : step, x : x + width : step], extent=(x, x + width, y + height, y), ax=ax)
@@ -90,7 +183,25 @@ def lips(
 def traces(
     x: Any, values: np.ndarray, names: Sequence[str], *, now: float | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Columns of lip measures against time, with a line at ``now``."""
+    """Draw lip measures against time.
+
+    Parameters
+    ----------
+    x : array, shape (frames,)
+        Times in seconds.
+    values : array, shape (frames, measures)
+        A line for each column.
+    names : sequence of str
+        The columns' names.
+    now : float, optional
+        A time to mark.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.traces([0, 0.04], np.array([[0.3], [0.4]]), ["outer height"])
+    """
     ax = axes(ax)
     for column, name, dash, colour in zip(values.T, names, cycle(DASHES), cycle((LIPS, "#6A2F00"))):
         ax.plot(x, column, marker=".", linestyle=dash, color=colour, label=name)
@@ -102,7 +213,21 @@ def traces(
 
 
 def boxes(low: np.ndarray, high: np.ndarray, labels: np.ndarray, *, ax: Axes | None = None) -> Axes:
-    """The category boxes of a fuzzy ARTMAP with two inputs, coloured by which of two classes each predicts."""
+    """Draw the category boxes of a fuzzy ARTMAP with two inputs.
+
+    Parameters
+    ----------
+    low, high : array, shape (boxes, 2)
+        Opposite corners, from 0 to 1.
+    labels : array, shape (boxes,)
+        Which of two classes each box predicts.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.boxes(np.array([[0.1, 0.2]]), np.array([[0.4, 0.5]]), np.array([1]))
+    """
     ax = axes(ax)
     corners = np.stack([low, np.c_[low[:, 0], high[:, 1]], high, np.c_[high[:, 0], low[:, 1]]], axis=1)
     colours = np.where(labels, BOTH, GREY)
@@ -113,7 +238,19 @@ def boxes(low: np.ndarray, high: np.ndarray, labels: np.ndarray, *, ax: Axes | N
 
 
 def diagram(voice: Sequence[str], lips: Sequence[str], both: Sequence[str], *, ax: Axes | None = None) -> Axes:
-    """Two chains of steps that join into one."""
+    """Draw two chains of steps that join into one.
+
+    Parameters
+    ----------
+    voice, lips, both : sequence of str
+        The steps for the sound, for the picture, and after they join.
+    ax : Axes, optional
+        Where to draw; by default, pyplot's current axes. They are returned.
+
+    Examples
+    --------
+    >>> ax = avlab.plots.diagram(["MFCC"], ["DCT"], ["join", "network"])
+    """
     ax, joint = axes(ax), max(len(voice), len(lips))
     for steps, first, height, colour in ((voice, 0, 1, VOICE), (lips, 0, -1, LIPS), (both, joint, 0, BOTH)):
         for place, step in enumerate(steps, start=first):

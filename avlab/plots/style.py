@@ -50,29 +50,14 @@ def axes(ax: Axes | None) -> Axes:
     return plt.gca()
 
 
-def plain(text: Any) -> str:
-    """Text that matplotlib will not take for mathematics.
-
-    >>> print(plain("$x$"))
-    \\$x\\$
-    """
-    return str(text).replace("$", r"\$")
-
-
 def looks(results: Iterable[Any]) -> list[dict[str, Any]]:
     """A colour, marker and dash for each result: the modality sets the colour, and its other systems vary it."""
     seen: Counter[str] = Counter()
     styles = []
     for result in results:
-        modality = "baseline" if result.system.startswith("brightness") else result.modality
-        number = seen[modality]
-        seen[modality] += 1
+        number = seen[result.modality]
+        seen[result.modality] += 1
         shade = SHADES[number % len(SHADES)]
-        colour = tuple(part + shade * (1 - part if shade > 0 else part) for part in to_rgb(COLOURS[modality]))
+        colour = tuple(part + shade * (1 - part if shade > 0 else part) for part in to_rgb(COLOURS[result.modality]))
         styles.append({"color": colour, "marker": MARKERS[number % len(MARKERS)], "linestyle": DASHES[number % 4]})
     return styles
-
-
-def legend(ax: Axes) -> None:
-    """A legend beside the axes, where it hides nothing."""
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
