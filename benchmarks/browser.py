@@ -7,12 +7,14 @@ import shutil
 import socket
 import subprocess
 import sys
+import textwrap
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import nbformat
 from playwright.sync_api import Locator, Page, sync_playwright
 
 LAPTOP: Any = {"width": 1366, "height": 768}
@@ -34,6 +36,11 @@ TIMED_STEP = """(box, [selector, place, key]) => new Promise(resolve => {
         input.dispatchEvent(new Event('change', {bubbles: true}));
     }
 })"""
+ADD_CELL = """source => {
+    const notebook = jupyterapp.shell.currentWidget.content;
+    notebook.model.sharedModel.addCell({cell_type: 'code', source, metadata: {trusted: true}});
+    return notebook.activeCellIndex = notebook.widgets.length - 1;
+}"""
 
 
 def chromium() -> str | None:
@@ -55,12 +62,32 @@ class Lab:
             f"\n{name} = {value!r}" for name, value in parameters.items()
         )
         path.write_text(json.dumps(notebook), encoding="utf-8")
-        self.page.goto(self.address.replace("/lab?", f"/lab/tree/{path.name}?reset&"))
+        self.open(path.name)
+        self.command("notebook:run-all-cells")
+        return self.page
+
+    def new(self, name: str) -> None:
+        """Open an empty notebook."""
+        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+        nbformat.write(nbformat.v4.new_notebook(metadata=kernel), self.folder / name)
+        self.open(name)
+
+    def open(self, name: str) -> None:
+        """Open a notebook as it was saved, and wait for its kernel."""
+        self.page.goto(self.address.replace("/lab?", f"/lab/tree/{name}?reset&"))
         self.page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
         )
-        self.page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => null)")
-        return self.page
+
+    def command(self, name: str) -> None:
+        """Run one of JupyterLab's commands to its end."""
+        self.page.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)
+
+    def cell(self, source: str) -> Locator:
+        """Add a cell at the end and run it, and return its outputs."""
+        place = self.page.evaluate(ADD_CELL, textwrap.dedent(source).strip())
+        self.command("notebook:run-cell")
+        return self.page.locator(".jp-Notebook .jp-Cell").nth(place).locator(".jp-Cell-outputArea")
 
     def close(self) -> None:
         """Stop the notebook's kernel."""
@@ -72,17 +99,11 @@ class Lab:
         assert milliseconds is not None, f"The picture did not change: {explorer.inner_text()}"
         return milliseconds / 1000
 
-    def drag(self, canvas: Locator, start: tuple[float, float], end: tuple[float, float]) -> None:
-        """Drag between two points, given as shares of a canvas's width and height."""
-        canvas.scroll_into_view_if_needed()
-        area = canvas.bounding_box()
-        assert area
-        for step in range(9):
-            x, y = (first + (last - first) * step / 8 for first, last in zip(start, end, strict=True))
-            self.page.mouse.move(area["x"] + x * area["width"], area["y"] + y * area["height"])
-            self.page.wait_for_timeout(60)  # ipympl drops events that come faster
-            if step == 0:
-                self.page.mouse.down()
+    def drag(self, start: tuple[float, float], end: tuple[float, float]) -> None:
+        """Drag the mouse between two points of the window."""
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=5)
         self.page.mouse.up()
 
 
@@ -100,6 +121,7 @@ def lab(folder: Path) -> Iterator[Lab]:
         "JUPYTERLAB_SETTINGS_DIR": "settings",
         "JUPYTERLAB_WORKSPACES_DIR": "spaces",
         "JUPYTER_RUNTIME_DIR": "run",
+        "JUPYTER_DATA_DIR": "data",  # which notebooks are trusted
     }
     environment = os.environ | {name: str(folder / place) for name, place in places.items()} | {"JUPYTER_TOKEN": token}
     options = f"--no-browser --allow-root --expose-app-in-browser --ip=127.0.0.1 --port={port}"
