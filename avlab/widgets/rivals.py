@@ -70,13 +70,13 @@ def mistakes(result: Result, n: int = 10, *, caption: str = "The worst mistakes.
     >>> avlab.widgets.mistakes(avlab.evaluate("mfcc-rbf", corpus, snr=0))  # doctest: +SKIP
     """
     worst = result.mistakes(n)
-    table = worst.drop(columns=PATHS, errors="ignore").reset_index()
+    table = worst.drop(columns=[*PATHS, "start", "end"]).replace("", None).dropna(axis=1, how="all").reset_index()
     if worst.empty:
         outputs.say("note", f"{result.system} made no mistake, so there is none to list.")
     elif headless():
         outputs.show(table, caption, digits=2)
     else:
-        rows = avlab_rows(result, worst)
+        rows = result.tested[~result.tested.index.duplicated()].loc[worst.index].assign(rival=worst["rival"].array)
         html = tables.to_html(table, 2)
         present(Chooser(html, "row", lambda place: _pair(rows.iloc[[place]], result.corpus)), caption, html)
 

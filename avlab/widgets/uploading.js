@@ -27,7 +27,7 @@ function render({ model, el }) {
     let refusal = await ask({ step: "start", names: files.map((file) => file.name) });
     for (const [number, file] of files.entries()) {
       for (let start = 0; !refusal && (start === 0 || start < file.size); start += PIECE) {
-        status.textContent = `Uploading: ${(progress.value / 1e6).toFixed(0)} of ${(total / 1e6).toFixed(0)} MB`;
+        status.textContent = `Uploading: ${Math.floor(progress.value / 1e6)} of ${Math.ceil(total / 1e6)} MB`;
         const piece = await file.slice(start, start + PIECE).arrayBuffer();
         refusal = await ask({ step: "piece", file: number }, [piece]);
         progress.value += piece.byteLength;

@@ -98,7 +98,7 @@ def test_a_slider_has_its_label_and_caption_and_a_failure_hides_the_old_picture(
     explorer.locator(".noUi-handle").press("ArrowRight")
     expect(explorer.locator(".avlab-error")).to_contain_text("ZeroDivisionError")
     expect(cell.locator("img:visible")).to_have_count(0)
-    notebook.nudge(explorer, "ArrowLeft")
+    explorer.locator(".noUi-handle").press("ArrowLeft")
     expect(cell.locator("img:visible")).to_have_count(1)
 
 
