@@ -77,7 +77,7 @@ def features(frames: Frames, label: str, *, ax: Axes | None = None) -> Axes:
 
     Examples
     --------
-    >>> ax = avlab.plots.features(avlab.MFCC().transform(corpus.head(1))[0], "MFCC")
+    >>> ax = avlab.plots.features(avlab.MFCC().transform(corpus.head(1))[0, 0], "MFCC")
     """
     ax, values = axes(ax), np.asarray(frames)
     values = (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-9)
@@ -146,18 +146,27 @@ def gallery(images: Sequence[np.ndarray], titles: Sequence[Any], *, columns: int
 
 
 def lips(
-    image: np.ndarray, track: Any, index: int, *, box: Any = None, zoom: bool = False, ax: Axes | None = None
+    image: np.ndarray,
+    track: Any,
+    index: int,
+    *,
+    area: Any = None,
+    box: Any = None,
+    zoom: bool = False,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw a frame with its lip contours and its mouth box.
 
     Parameters
     ----------
     image : array, shape (rows, columns) or (rows, columns, 3)
-        The whole frame.
+        The frame, or a part of it.
     track : LipTrack or None
         From ``clip.track()``; None draws no contours.
     index : int
         The frame's number in the track.
+    area : (x, y, width, height), optional
+        The part of the frame that ``image`` shows, as ``clip.region`` gives it. By default, all.
     box : (x, y, width, height), optional
         A box to draw, in pixels.
     zoom : bool
@@ -170,9 +179,12 @@ def lips(
     >>> clip = avlab.clips(corpus)[0]
     >>> ax = avlab.plots.lips(clip.frame_at(0), clip.track(), 0, zoom=True)
     """
-    ax, (x, y, width, height) = axes(ax), track.box(index) if zoom else (0, 0, *image.shape[1::-1])
-    step = -(-max(width, height) // 640)  # a screen shows no more, and HD would draw slowly
-    picture(image[y : y + height : step, x : x + width : step], extent=(x, x + width, y + height, y), ax=ax)
+    x, y, width, height = area or (0, 0, *image.shape[1::-1])
+    step = 1 if zoom else -(-max(image.shape) // 640)  # a screen shows no more, and HD would draw slowly
+    ax = picture(image[::step, ::step], extent=(x, x + width, y + height, y), ax=ax)
+    if zoom:
+        x, y, width, height = track.box(index)
+        ax.set(xlim=(x, x + width), ylim=(y + height, y))
     for ring, colour in zip((track.outer[index], track.inner[index]), RINGS, strict=True) if track else ():
         ax.plot(*np.vstack([ring, ring[:1]]).T, color=colour, linewidth=1.2, scalex=False, scaley=False)
     if box is not None:

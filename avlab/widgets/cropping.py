@@ -16,7 +16,8 @@ from avlab.corpus.clip import Clip, clips
 from avlab.corpus.manifest import BOX
 from avlab.errors import AvlabError, UnusableMedia
 from avlab.io.media import probe
-from avlab.lips.tracking import LipTrack, crop_box
+from avlab.lips.faces import every_face
+from avlab.lips.tracking import LipTrack, crop_box, follow
 from avlab.notebook import outputs
 from avlab.parallel import headless
 from avlab.plots.signals import RINGS
@@ -54,8 +55,8 @@ def cropper(corpus: pd.DataFrame, *, caption: str = "The mouth box and the lip c
         return
     figure = new_figure(3)
     try:
-        image, track, box = _middle_frame(clips(rows.head(1))[0])
-        plots.lips(image, track, 0, box=box, ax=figure.subplots())
+        image, track, index, box = _middle_frame(clips(rows.head(1))[0])
+        plots.lips(image, track, index, box=box, ax=figure.subplots())
     except AvlabError as error:  # another clip may still need its box
         figure.text(0.5, 0.5, plots.plain(error), ha="center", wrap=True)
     if headless():
@@ -118,11 +119,11 @@ class Cropper:
     def load(self) -> None:
         """Show the chosen clip with its saved or automatic box."""
         try:
-            self.image, track, self.first_box = _middle_frame(clips(self.row)[0])
+            self.image, track, index, self.first_box = _middle_frame(clips(self.row)[0])
         except Exception:
             self.image, self.frame.scene, self.state.value, self.crop.layout.visibility = None, "", "", "hidden"
             raise
-        self.frame.scene, self.frame.box = _scene(self.image, track), self.first_box
+        self.frame.scene, self.frame.box = _scene(self.image, track, index), self.first_box
         self.preview()
         if track is None:
             raise AvlabError("No lips were found. Draw a box around the mouth, and save it.")
@@ -194,27 +195,29 @@ class Cropper:
         return callback
 
 
-def _middle_frame(clip: Clip) -> tuple[np.ndarray, LipTrack | None, list[int]]:
-    """The frame, its lips and its box. It works where no face is found, since that is when a box is most needed."""
+def _middle_frame(clip: Clip) -> tuple[np.ndarray, LipTrack | None, int, list[int]]:
+    """The frame, a track, its place in that, and its box. Where no face is found a box is most needed, so it guesses."""
     time, image = next(clip.frames(colour=True, only_middle=True))
     height, width = image.shape[:2]
     given = clip.box or ((0, 0, width, height) if clip.view == "mouth" else None)
-    start = (clip.span[0] or 0) + time
     try:
-        track = clip._replace(span=(start, start + 0.001)).track()  # one frame is enough, however long the clip
-        box = given or track.box(0)
+        # One frame is quick and enough, unless the whole clip must tell which of several faces speaks.
+        several = not given and len(every_face([(time, image)])) > 1
+        track = clip.track() if several else follow([(time, image)], view=clip.view, box=clip.box)
+        index = int(np.abs(track.times - time).argmin())
+        box = given or track.box(index)
     except AvlabError:
-        track, box = None, given or (width / 3, height * 0.6, width / 3, height / 4)
-    return image, track, [round(value) for value in box]
+        track, index, box = None, 0, given or (width / 3, height * 0.6, width / 3, height / 4)
+    return image, track, index, [round(value) for value in box]
 
 
-def _scene(image: np.ndarray, track: LipTrack | None) -> str:
+def _scene(image: np.ndarray, track: LipTrack | None, index: int) -> str:
     height, width = image.shape[:2]
     step = -(-max(width, height) // 1000)  # a screen shows no more
     parts = [
         f"<image width='{width}' height='{height}' href='{data_url(encode(image[::step, ::step], 'jpeg'), 'jpeg')}'/>"
     ]
-    for ring, colour in zip((track.outer[0], track.inner[0]), RINGS, strict=True) if track else ():
+    for ring, colour in zip((track.outer[index], track.inner[index]), RINGS, strict=True) if track else ():
         parts.append(f"<polygon stroke='{colour}' points='{' '.join(map(str, ring.round(1).ravel()))}'/>")
     return f"<svg viewBox='0 0 {width} {height}'>{''.join(parts)}<rect/></svg>"
 

@@ -67,7 +67,8 @@ def contour_player(clip: Clip, *, caption: str = "The lip contours in each frame
     times, sizes = track.times[seen], lip_shape(track.normalised()[seen])[:, :4]
 
     def draw(left: Axes, right: Axes, frame: int) -> None:
-        plots.lips(clip.frame_at(times[frame]), track, seen[frame], zoom=True, ax=left)
+        image, area = clip.region(seen[frame])
+        plots.lips(image, track, seen[frame], area=area, zoom=True, ax=left)
         plots.traces(times, sizes, SHAPE_NAMES[:4], now=times[frame], ax=right).set_ylabel("size (box widths)")
         left.set_title(f"{times[frame]:.2f} s")
 
