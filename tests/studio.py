@@ -1,9 +1,13 @@
 """Small generated recordings whose true content is known."""
 
+import os
+import shutil
+import subprocess
 from fractions import Fraction
 
 import av
 import numpy as np
+import pytest
 import soundfile
 
 
@@ -41,6 +45,16 @@ class Studio:
 
     def text(self, name, text):
         self.path(name).write_bytes(text.encode())
+        return self.path(name)
+
+    def convert(self, name, command):
+        """Run ffmpeg or sox in the folder. The command writes ``name``, or a pipe that is saved as that."""
+        program, *options = command.split()
+        if not shutil.which(program):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed.")
+        run = subprocess.run([program, *options], cwd=self.folder, input=b"", capture_output=True, check=True)
+        if run.stdout:
+            self.path(name).write_bytes(run.stdout)
         return self.path(name)
 
     def video(self, name, codec="libx264", sound="aac", *, frames=25, late=0.0, images=None, prepare=None, **options):

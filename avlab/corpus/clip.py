@@ -89,12 +89,12 @@ class Clip(NamedTuple):
         start, end = self.sound_span
         sound = media.read_sound(path, start=start, end=end, rate=self.rate or None)
         length = math.ceil(self.degradation.duration * sound.rate) if self.degradation.duration else None
-        sound = sound._replace(samples=sound.samples[:length], offset=sound.offset + self.degradation.delay)
+        sound = replace(sound, samples=sound.samples[:length], offset=sound.offset + self.degradation.delay)
         if not self.degradation.adds_noise:
             return sound
         # Seeded by the content, so that neither row order, folder nor file format changes a recording's noise.
         random = np.random.default_rng([zlib.crc32(sound.samples.tobytes()), self.degradation.seed % 2**32])
-        return sound._replace(samples=add_noise(sound.samples, sound.rate, self.degradation, random))
+        return replace(sound, samples=add_noise(sound.samples, sound.rate, self.degradation, random))
 
     def precomputed(self, stream: str) -> Frames | None:
         """The features in the row's file, if it holds features instead of "sound" or a "picture"."""

@@ -63,13 +63,13 @@ class RootCepstra(Feature):
             raise AvlabError(f"power, normalise and share are from 0 to 1, and only normalise may be 0; not {self}.")
         if (precomputed := clip.precomputed("sound")) is not None:
             return precomputed
-        samples, rate, offset = clip.sound()
+        samples, rate, _ = sound = clip.sound()
         energies = noise.mel_energies(samples, rate, filters=self.filters)
         kept = noise.clearest_frames(energies, self.share)
         values = noise.root_cepstra(
             energies, kept, coefficients=self.coefficients, power=self.power, normalise=self.normalise
         )
-        return Frames(values, offset + frame_times(len(kept), rate, noise.FRAME_MS, noise.HOP_MS)[kept])
+        return Frames(values, sound.clock(frame_times(len(kept), rate, noise.FRAME_MS, noise.HOP_MS)[kept]))
 
 
 class SoundQuality(Feature):

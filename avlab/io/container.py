@@ -12,9 +12,10 @@ from avlab.errors import MissingStream
 from avlab.io.files import File, check_length, check_span, cut_short, short_name
 
 # Playlists and scripts (hls, concat, ...) are left out, as they would make FFmpeg open other files or addresses.
-FORMATS = "mov,matroska,avi,mpeg,mpegts,flv,dv,asf,mxf,ogg,gif,yuv4mpegpipe,wav,w64,flac,mp3,aac,amr,aiff,au,caf"
+FORMATS = "mov,matroska,avi,mpeg,mpegts,flv,dv,asf,mxf,ogg,gif,yuv4mpegpipe,wav,w64,flac,mp3,aac,amr,gsm,aiff,au,caf"
 LOCAL = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
-COVER_PICTURE = 0x400  # FFmpeg's AV_DISPOSITION_ATTACHED_PIC
+DEFAULT, COVER_PICTURE = 0x1, 0x400  # FFmpeg's AV_DISPOSITION_DEFAULT and AV_DISPOSITION_ATTACHED_PIC
+UNSTATED = ("mpeg", "aac", "amr", "wav")  # formats that state no length in seconds
 WORTH_SEEKING = 1.0  # seconds
 REORDERING = 1.0  # seconds by which a packet may be stored ahead of one that is shown before it
 SHORTFALL = 0.15  # seconds by which a whole file may end before its header says
@@ -31,8 +32,9 @@ def opened(path: File) -> Iterator[Any]:
 
 
 def find_stream(container: Any, medium: str) -> Any:
-    """The first ``audio`` or ``video`` stream, or None. A sound file's cover picture is not video."""
-    return next((s for s in getattr(container.streams, medium) if not s.disposition.value & COVER_PICTURE), None)
+    """The ``audio`` or ``video`` stream that a player would choose, or None. A cover picture is not video."""
+    streams = (stream for stream in getattr(container.streams, medium) if not stream.disposition.value & COVER_PICTURE)
+    return max(streams, key=lambda stream: stream.disposition.value & DEFAULT, default=None)
 
 
 def origin(container: Any) -> float:
@@ -42,7 +44,7 @@ def origin(container: Any) -> float:
 
 
 def stated_duration(container: Any) -> float | None:
-    """The length in the header. MPG, bare MP3 and AAC have none, and FFmpeg's guess for them can be far out."""
+    """The length in the header. Where there is none, FFmpeg guesses one that can be far out."""
     name, video = container.format.name, find_stream(container, "video")
     if name == "avi" and video and video.frames:  # FFmpeg would scale the length down to fit a cut file
         return max(float(video.frames * video.time_base), (container.duration or 0) / 1e6)
@@ -50,7 +52,7 @@ def stated_duration(container: Any) -> float | None:
         streams = filter(None, (video, find_stream(container, "audio")))
         ends = [float(((s.start_time or 0) + s.duration) * s.time_base) for s in streams if s.duration]
         return max(ends) - origin(container) if ends else None
-    guessed = name in ("mpeg", "aac") or name == "mp3" and "encoder" not in container.streams.audio[0].metadata
+    guessed = name in UNSTATED or name == "mp3" and "encoder" not in container.streams.audio[0].metadata
     return None if guessed or not container.duration else container.duration / 1e6
 
 
@@ -77,7 +79,7 @@ def span_packets(path: File, medium: str, start: float, end: float) -> Iterator[
                 check_span(path, start, end, container.duration / 1e6, slack=10.0)
             lead = start - (0.5 if medium == "audio" else 0.0)  # a sound packet depends on those just before it
             packets = _packets(path, container, stream, zero, duration or 0.0, start, end)
-            if lead - margin >= WORTH_SEEKING:
+            if lead - margin >= WORTH_SEEKING and container.format.name != "wav":  # whose byte rate is often wrong
                 container.seek(round((zero + lead - margin) * 1e6))
                 packets = dropwhile(lambda packet: not packet.is_keyframe or packet.pts is None, packets)
                 first = next(packets, None)
@@ -105,7 +107,7 @@ def _packets(
             continue
         if untimed:
             packet.pts = packet.dts
-        damaged = packet.is_corrupt
+        damaged = packet.is_corrupt and container.format.name != "wav"  # whose last packet is always short
         if packet.pts is not None:
             reached = max(reached, (packet.pts + (packet.duration or 0)) * ticks[packet.stream_index] - zero)
         if packet.stream_index == stream.index:

@@ -9,7 +9,7 @@ from pathlib import Path
 from stat import S_ISDIR
 from typing import TypeAlias
 
-from avlab.cache import once_a_session
+from avlab import cache
 from avlab.errors import UnusableMedia
 
 File: TypeAlias = str | os.PathLike[str]
@@ -17,12 +17,13 @@ File: TypeAlias = str | os.PathLike[str]
 MAX_PIXELS = 120_000_000  # a 108-megapixel phone photograph fits, and 8K video with room to spare
 MAX_SECONDS = 600.0  # of one utterance; the recording that it is cut from may have any length
 OVERRUN = 0.5  # seconds by which a span may pass the end of its recording
+LARGE = 1 << 20  # bytes from which a look in the cache is quicker than hashing
 EARLY = 1e-4  # seconds; keeps a frame that lies exactly on a span's edge on one side, whatever the rounding
 
 SUFFIXES = {
-    "sound": "wav wave flac mp3 ogg oga opus m4a aac wma amr aif aiff aifc au caf sph w64 mka",
+    "sound": "wav wave flac mp3 ogg oga opus m4a aac wma amr awb 3ga gsm spx weba aif aiff aifc au caf sph w64 mka",
     "video": "mp4 m4v mov avi mpg mpeg flv mkv webm dv mts m2ts ts vob wmv 3gp ogv mxf",
-    "still": "png jpg jpeg bmp pgm ppm pnm tif tiff webp",
+    "still": "png jpg jpeg jpe jfif bmp pgm ppm pnm tif tiff webp heic heif hif avif",
     "mat": "mat",
     "precomputed": "npy htk mfc mfcc plp fbank",
 }
@@ -39,9 +40,8 @@ def kind(path: File) -> str:
 
 
 def short_name(path: File) -> str:
-    """The last two parts of a path: enough to find the file, and safe to publish in a report."""
-    path = Path(path)
-    return f"{path.parent.name}/{path.name}".lstrip("/")
+    """A file as messages name it. They reach reports, and a folder's name can tell who or where the user is."""
+    return Path(path).name
 
 
 def named(error: UnusableMedia, path: File) -> UnusableMedia:
@@ -58,7 +58,7 @@ def frame_files(folder: File) -> list[Path]:
     return [Path(folder, name) for name in natsorted(frames)]
 
 
-@once_a_session
+@cache.once_a_session
 def stamp(path: File) -> tuple:
     """A cheap identity that changes whenever the file, or any frame in the folder, does."""
     try:
@@ -70,21 +70,19 @@ def stamp(path: File) -> tuple:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
-@once_a_session
+@cache.once_a_session
 def digest(path: File) -> str:
-    """A hash of the content, which finds copies. Past 1 MiB it covers the size and 16 evenly spread blocks."""
-    block, blocks = 1 << 16, 16
+    """The SHA-256 sum of a file's bytes, or of a folder's frames."""
+
+    def hashed(_: object = None) -> list[str]:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - quicker than Path
+            return [hashlib.file_digest(file, "sha256").hexdigest()]
+
     with reading(path):
         if kind(path) == "frames":
             return hashlib.sha256("".join(map(digest, frame_files(path))).encode()).hexdigest()
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - quicker than Path
-            if (size := os.fstat(file.fileno()).st_size) <= block * blocks:
-                return hashlib.sha256(file.read()).hexdigest()
-            content = hashlib.sha256(str(size).encode())
-            for number in range(blocks):
-                file.seek(number * (size - block) // (blocks - 1))
-                content.update(file.read(block))
-        return content.hexdigest()
+        state = stamp(path)
+        return (cache.remember([cache.key("digest", path, state)], hashed) if state[0] > LARGE else hashed())[0]
 
 
 @contextmanager
@@ -97,7 +95,8 @@ def reading(path: File) -> Iterator[None]:
     except (UnusableMedia, ImportError):
         raise
     except Exception as error:  # the decoders raise a dozen unrelated classes for a damaged file
-        cause = str(getattr(error, "strerror", None) or error).replace(os.fspath(path), Path(path).name).rstrip(".")
+        cause = str(getattr(error, "strerror", None) or error).rstrip(".")
+        cause = type(error).__name__ if os.sep in cause else cause  # their words may hold the whole path
         raise UnusableMedia(
             f"{short_name(path)} cannot be read ({cause}). It is damaged, cut short or in an unknown format: "
             "copy or export it again."

@@ -61,7 +61,7 @@ def probe(path: File) -> Probe:
 
 
 def _duration(path: File, stream: Any) -> float:
-    if stream.duration and stream.container.format.name not in ("mp3", "aac", "avi", "mpeg", "matroska,webm"):
+    if stream.duration and stream.container.format.name not in (*container.UNSTATED, "mp3", "avi", "matroska,webm"):
         return float(stream.duration * stream.time_base)
     with container.opened(path) as file:  # the header does not tell, so go through the packets
         first, last = float("inf"), float("-inf")

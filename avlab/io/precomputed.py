@@ -34,7 +34,21 @@ def read_precomputed(
         raise UnusableMedia(f"{short_name(path)} has no frame in this span. Check the file, and start and end.")
     if not np.isfinite(values).all():
         raise UnusableMedia(f"{short_name(path)} holds values that are NaN or infinite. Compute the features again.")
+    if Path(path).suffix.lower() == ".npy" and _lies_on_its_side(values):
+        raise UnusableMedia(
+            f"{short_name(path)} has shape {values.shape}, and time runs along its rows, as librosa lays it out. "
+            "Save frames × coefficients: np.save(name, features.T)."
+        )
     return Frames(values, (np.arange(first, last) + 0.5) * period - start)
+
+
+def _lies_on_its_side(values: np.ndarray) -> bool:
+    """Neighbouring frames are more alike than neighbouring coefficients. Normalising centres each coefficient."""
+    if min(values.shape) < 8:
+        return False
+    down, across = (np.abs(np.diff(values, axis=axis)).mean() for axis in (0, 1))
+    normalised = np.abs(values.mean(axis=1)).max() < 1e-3 * values.std()
+    return down > (1.25 if normalised else 2.4) * across
 
 
 def stored_frames(path: File, period: float = 0.01) -> tuple[np.ndarray, float]:

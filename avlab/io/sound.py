@@ -1,12 +1,17 @@
 """Read a span of sound as mono samples, from a sound file or a video's sound track."""
 
+import mmap
+import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from avlab.dsp.channel import digital_silence
 from avlab.errors import MissingStream, UnusableMedia
 from avlab.io import container
 from avlab.io.files import File, check_span, cut_short, kind, reading, short_name, span
@@ -14,32 +19,78 @@ from avlab.io.files import File, check_span, cut_short, kind, reading, short_nam
 PLAIN = (".wav", ".wave", ".flac", ".ogg", ".aif", ".aiff", ".au", ".sph", ".w64")  # libsndfile opens these faster
 RATES = range(4000, 384_001)
 GAP = 0.05  # seconds; a smaller jump in the timestamps is jitter, and a larger one is lost sound
+SLACK = 1024  # bytes by which careless writers misstate a length
+PAUSE_BYTES = 8  # a telephone codec's packet of this size or less stands for a pause
+CHUNK_OR_TAG = re.compile(rb"\0?([\w ]{4}...\0|ID3|TAG|APETAG)", re.DOTALL)
 
 
-class Sound(NamedTuple):
-    """Mono float32 ``samples`` at ``rate`` Hz. The first lies ``offset`` seconds after the span's start."""
+@dataclass(frozen=True)
+class Sound:
+    """Mono sound without its digital silence. It unpacks as ``samples, rate, offset``.
+
+    Attributes
+    ----------
+    samples : ndarray of float32, shape (n,)
+        Full scale is -1 to 1, and the mean is zero.
+    rate : int
+        Samples a second.
+    offset : float
+        Seconds from the span's start to the first sample.
+    gaps : tuple of (float, float)
+        For each silence that was cut from the inside: where in the samples, and how long it was, in seconds.
+    recorded : float
+        The length in seconds before any silence was cut.
+
+    Examples
+    --------
+    >>> Sound(np.ones(8000), 8000, 0.25, gaps=((0.5, 2.0),)).clock(np.array([0.25, 0.75])).tolist()
+    [0.5, 3.0]
+    """
 
     samples: np.ndarray
     rate: int
     offset: float
+    gaps: tuple[tuple[float, float], ...] = ()
+    recorded: float = 0.0
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.samples, self.rate, self.offset))
+
+    def clock(self, seconds: Any) -> Any:
+        """Times in the samples as seconds from the span's start, on the clock that the pictures share."""
+        places, lengths = np.reshape(self.gaps, (-1, 2)).T
+        return self.offset + seconds + np.append(0, lengths.cumsum())[places.searchsorted(seconds, "right")]
+
+    def with_silence(self) -> np.ndarray:
+        """The samples from the span's start, with zeros in the gaps, for playing beside the pictures."""
+        places, lengths = np.rint(np.array([(0, max(self.offset, 0)), *self.gaps]) * self.rate).astype(int).T
+        return np.insert(self.samples, places.clip(max=len(self.samples)).repeat(lengths), 0)
 
 
 def read_sound(path: File, *, start: float | None = None, end: float | None = None, rate: int | None = None) -> Sound:
-    """The sound from ``start`` to ``end`` (seconds), resampled to ``rate`` if that is given."""
+    """The sound from ``start`` to ``end`` (seconds), resampled to ``rate`` (Hz) if that is given.
+
+    Digital silence and a constant offset are removed. They come from the editor and the sound card, and a system
+    that saw them could tell speakers apart by their equipment.
+    """
     channels, native, offset = read_channels(path, *span(start, end))
     if not len(channels):
         raise UnusableMedia(f"{short_name(path)} has no sound in this span. Check the file, and start and end.")
-    samples = _mono(channels)
-    low, high = samples.min(), samples.max()
-    if not -np.inf < low <= high < np.inf:
+    samples = mono(channels)
+    if not np.isfinite(samples).all():
         raise UnusableMedia(f"{short_name(path)} holds samples that are NaN or infinite. Export it again.")
-    if low == high:
+    firsts, lasts = np.concatenate([[0], digital_silence(samples, native).ravel(), [len(samples)]]).reshape(-1, 2).T
+    firsts, lasts = firsts[firsts < lasts], lasts[firsts < lasts]
+    if not len(firsts):
         raise UnusableMedia(f"{short_name(path)} is digital silence. Record it again, or remove the row.")
+    samples = np.concatenate([samples[first:last] for first, last in zip(firsts, lasts, strict=True)])
+    samples -= samples.mean()
+    gaps = tuple(zip((lasts - firsts).cumsum() / native, (firsts[1:] - lasts[:-1]) / native, strict=False))
     if rate and rate != native:
         import soxr
 
         samples = soxr.resample(samples, native, rate)
-    return Sound(samples, int(rate or native), offset)
+    return Sound(samples, int(rate or native), offset + int(firsts[0]) / native, gaps, len(channels) / native)
 
 
 def read_channels(path: File, start: float, end: float) -> tuple[np.ndarray, int, float]:
@@ -65,13 +116,36 @@ def sound_rate(path: File) -> int | None:
 
 
 def open_plain(path: File) -> Any:
-    """The file opened by libsndfile, or None if it is for FFmpeg, as is the WebM that browsers save as ``.wav``."""
+    """The file opened by libsndfile, or None if it is for FFmpeg.
+
+    That takes what is coded, has no known length, or is misnamed, as is the WebM that browsers save as ``.wav``.
+    """
     import soundfile
 
+    if not str(path).lower().endswith(PLAIN):
+        return None
     try:
-        return soundfile.SoundFile(path) if str(path).lower().endswith(PLAIN) else None
+        file = soundfile.SoundFile(path)
     except soundfile.LibsndfileError:
         return None
+    if not file.seekable() or file.frames > 2**62 or file.subtype.startswith("MPEG"):
+        return file.close()
+    stated = re.search(r"^data : (\d+)$", file.extra_info, re.MULTILINE)
+    if stated and int(stated[1]) + SLACK < os.path.getsize(path) and (whole := _mended(path, int(stated[1]))):  # noqa: PTH202
+        file.close()
+        return soundfile.SoundFile(whole)
+    return file
+
+
+def _mended(path: File, stated: int) -> mmap.mmap | None:
+    """A WAV file with its true length, in memory only, if its recorder stopped before it could write that."""
+    with Path(path).open("rb") as file:
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    first = content.find(b"data" + (stated % 2**32).to_bytes(4, "little"), 0, 1 << 16) + 8
+    if first < 8 or len(content) < first + stated + SLACK or CHUNK_OR_TAG.match(content, first + stated):
+        return None
+    content[first - 4 : first] = (min(len(content) - first, 2**32 - 1) & ~1).to_bytes(4, "little")
+    return content
 
 
 def _blocks(path: File, start: float, end: float) -> Iterator[tuple[float, int, np.ndarray]]:
@@ -83,8 +157,9 @@ def _blocks(path: File, start: float, end: float) -> Iterator[tuple[float, int, 
         for packet in chain(packets, [None]):
             try:
                 frames = stream.codec_context.decode(packet)
-            except av.InvalidDataError:
-                if packet is not None and packet.pts is not None and packet.pts * stream.time_base - zero < start:
+            except av.FFmpegError:
+                early = packet is not None and packet.pts is not None and packet.pts * stream.time_base - zero < start
+                if early or packet is not None and packet.size <= PAUSE_BYTES:
                     continue  # a seek can land in the middle of a packet
                 raise
             for frame in chain.from_iterable(map(to_float.resample, frames)):
@@ -98,7 +173,7 @@ def _plain(path: File, file: Any, start: float, end: float) -> tuple[np.ndarray,
         # libsndfile reads a cut file without complaint, and only logs it. Sizes near 2³¹ or 2³² mean "unknown".
         log = file.extra_info
         sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log)
-        cut = int(sizes[2]) + 8 < int(sizes[1]) < 0x7F000000 if sizes else "lacks an end" in log and "Junk" in log
+        cut = int(sizes[2]) + SLACK < int(sizes[1]) < 0x7F000000 if sizes else "lacks an end" in log and "Junk" in log
         if cut and end * rate > file.frames:
             raise cut_short(path)
         check_span(path, start, end, file.frames / rate)
@@ -134,7 +209,7 @@ def _coded(path: File, start: float, end: float) -> tuple[np.ndarray, int, float
     return np.concatenate(kept)[low - first : max(high - first, 0)], rate, (low - round(start * rate)) / rate
 
 
-def _mono(channels: np.ndarray) -> np.ndarray:
+def mono(channels: np.ndarray) -> np.ndarray:
     """The mean of the channels, or the loudest alone if the others are dead or cancel it."""
     if channels.shape[1] == 1:
         return channels[:, 0]

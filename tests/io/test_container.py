@@ -140,7 +140,7 @@ def test_sound_that_starts_late(studio, name, sound):
 
 
 def test_absent_streams(studio):
-    with pytest.raises(MissingStream, match="clips/a.mp4 has no sound track"):
+    with pytest.raises(MissingStream, match="^a.mp4 has no sound track"):
         read_sound(studio.video("clips/a.mp4", sound=None))
     for path in (studio.video("b.mp4", codec=None), studio.sound("c.wav")):
         with pytest.raises(MissingStream, match="has no pictures"):

@@ -19,8 +19,8 @@ def test_a_replaced_file_has_a_new_stamp_even_with_its_old_size_and_date(studio)
 
 @pytest.mark.parametrize("size", [100, 3_000_000])
 def test_digest_follows_content_and_not_name(tmp_path, size):
-    content = np.random.default_rng(0).bytes(size)
-    for name, data in [("a", content), ("b", content), ("c", content[:-1] + bytes([content[-1] ^ 1]))]:
+    content, at = np.random.default_rng(0).bytes(size), size // 30
+    for name, data in [("a", content), ("b", content), ("c", content[:at] + b"other" + content[at + 5 :])]:
         (tmp_path / name).write_bytes(data)
     assert digest(tmp_path / "a") == digest(tmp_path / "b") != digest(tmp_path / "c")
 

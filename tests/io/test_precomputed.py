@@ -3,6 +3,7 @@ import struct
 import numpy as np
 import pytest
 
+import avlab
 from avlab.errors import UnusableMedia
 from avlab.io.media import read_precomputed
 
@@ -39,3 +40,13 @@ def test_arrays_that_are_not_features(tmp_path, values, cause):
     np.save(tmp_path / "a.npy", values)
     with pytest.raises(UnusableMedia, match=cause):
         read_precomputed(tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize("normalised", [False, True])
+def test_cepstra_in_librosas_orientation_are_refused(data, tmp_path, normalised):
+    for values in avlab.MFCC(13).transform(avlab.load_corpus(data / "arabic-commands.csv").iloc[::99])[:, 0]:
+        values = (values - values.mean(axis=0)) / values.std(axis=0) if normalised else np.asarray(values)
+        np.save(tmp_path / "right.npy", values), np.save(tmp_path / "turned.npy", values.T)
+        assert read_precomputed(tmp_path / "right.npy").shape == values.shape
+        with pytest.raises(UnusableMedia, match=r"shape \(13, .*features.T"):
+            read_precomputed(tmp_path / "turned.npy")
