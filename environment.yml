@@ -4,15 +4,14 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.14
+  - python>=3.11
+  - anywidget>=0.9
   - av>=18
   - filelock>=3.13
-  - hmmlearn>=0.3.3
   - ipykernel>=6.29
-  - ipympl>=0.9.7
   - ipywidgets>=8.1
   - jinja2>=3.1
-  - joblib>=1.4
+  - joblib>=1.5
   - jupyterlab>=4.2
   - latex2mathml>=3.77
   - lazy-loader>=0.4
@@ -27,9 +26,11 @@ dependencies:
   - onnxruntime>=1.20
   - pandas>=3
   - papermill>=2.6
-  - pillow>=11
+  - pillow>=11.3
+  - pillow-heif>=1.0
   - platformdirs>=4
   - pooch>=1.8
+  - psutil>=6
   - pygments>=2.18
   - pysoundfile>=0.13
   - pywavelets>=1.6
@@ -42,6 +43,6 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      - ai-edge-litert>=2.1
-      - opencv-python-headless>=4.10
+      - opencv-python-headless>=4.11
+      - tflite>=2.18
       - --editable .
