@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from avlab.cli.options import Commands, add_command
+from avlab.datasets.layouts import PRESETS
 from avlab.errors import AvlabError
 
 MAX_NOTES = 50  # more would bury the problems
@@ -17,8 +18,7 @@ def add_commands(commands: Commands) -> None:
         "--pattern",
         required=True,
         action="append",
-        help="such as '{text}/{speaker}_NO_{take}.wav', or a preset: "
-        "grid, lombard-grid, vidtimit, avletters, arabic-commands, crema-d",
+        help=f'such as "{{text}}/{{speaker}}_NO_{{take}}.wav", or a preset: {", ".join(PRESETS)}',
     )
     parser.add_argument("-o", "--out", required=True, metavar="M", type=Path, help="the manifest to write")
     parser.add_argument("--view", choices=["face", "mouth"], help="what the pictures show (default: face)")
@@ -29,10 +29,12 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, check, "list every problem in a corpus")
     parser.add_argument("manifest", metavar="M")
     parser.add_argument("--all-notes", action="store_true", help="list more than the first 50 notes")
+    parser.add_argument("--labels", action="store_true", help="also list the rows that seem to be somebody else")
 
     parser = add_command(commands, fetch, "download a public corpus, and write its manifest")
     parser.add_argument("corpus", choices=["crema-d"])
     parser.add_argument("folder", nargs="?", metavar="DIR", default="crema-d")
+    parser.add_argument("--mirror", metavar="URL", help="another address of the folder that holds the clips")
 
 
 def scan(options: Namespace) -> None:
@@ -62,6 +64,14 @@ def check(options: Namespace) -> int:
         f"Problems: {problems}. Notes, which stop nothing: {len(notes)}."
         + " --all-notes lists them all." * bool(hidden)
     )
+    if options.labels:
+        from avlab.corpus.manifest import load_corpus
+        from avlab.recognition.labels import check_labels
+
+        doubts = check_labels(load_corpus(options.manifest, keep_going=True))
+        for line, message in doubts["message"].items():
+            print(f"{Path(options.manifest).name} line {line}: {message}")
+        print(f"Labels in doubt: {len(doubts)}.")
     return bool(problems)
 
 
@@ -71,7 +81,7 @@ def fetch(options: Namespace) -> None:
     from avlab.datasets.fetch import CREDIT, fetch_crema_d
 
     print(CREDIT, file=sys.stderr)
-    clips = fetch_crema_d(options.folder)
+    clips = fetch_crema_d(options.folder, url=options.mirror)
     manifest = clips.with_name("crema-d.csv")
     if not manifest.exists():  # one that does may hold the user's boxes
         write_manifest(scan(clips, "crema-d").corpus, manifest)

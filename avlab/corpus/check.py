@@ -1,8 +1,6 @@
 """Find everything that is wrong with a corpus, in one pass."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from avlab.corpus.clip import clips
-from avlab.corpus.manifest import BOX, analysis_rate, read_manifest, sound_rates
+from avlab.corpus.clip import Clip, clips
+from avlab.corpus.duplicates import overlaps, two_speakers
+from avlab.corpus.manifest import analysis_rate, read_manifest, sound_rates
 from avlab.datasets.demo import ensure_demo
-from avlab.errors import AvlabError, MissingStream, UnusableMedia
+from avlab.errors import AvlabError, MissingStream
 from avlab.io import media
-from avlab.io.files import File, named, short_name, span
-from avlab.io.pictures import FPS
+from avlab.io.files import File
 from avlab.parallel import map_all
 
 FEW_TAKES = 3
@@ -39,24 +37,43 @@ class Seen(NamedTuple):
     findings: list[Finding]
     streams: dict[str, float]
     lacks: dict[str, str]
-    digests: dict[str, str]
 
 
-def check(manifest: File) -> list[Finding]:
-    """Read every row's media and return all findings, by line. Only a file that is no manifest at all raises."""
+def check(manifest: File, streams: Sequence[str] = ("sound", "picture")) -> list[Finding]:
+    """Read every row's media, and list all that is wrong. Only a file that is no manifest at all raises.
+
+    Parameters
+    ----------
+    manifest : str or Path
+        The CSV file.
+    streams : sequence of "sound" and "picture"
+        What to read. Mistakes in the cells are always listed.
+
+    Returns
+    -------
+    list of Finding
+        Each has a ``line``, a ``level`` ("problem" or "note") and a ``message``. They are sorted by line.
+
+    Examples
+    --------
+    >>> check(corpus.attrs["manifest"], streams=["sound"])
+    []
+    """
     corpus, mistakes = read_manifest(manifest)
     findings = [Finding(line, "problem", message) for line, message in mistakes]
     corpus = corpus.drop(index=[line for line, _ in mistakes])
     ensure_demo(Path(corpus.attrs["manifest"]), corpus)
-    rows = corpus.rename_axis("_line").reset_index().to_dict("records")
-    no_models = list(_missing_models(corpus))
-    seen = map_all(partial(_read_row, find_faces=not no_models), rows, "Checking")
+    no_models = list(_missing_models(corpus)) if "picture" in streams else []
+    readers = {"sound": _sound, "picture": partial(_picture, find_faces=not no_models)}
+    rows = list(zip(corpus.index.tolist(), clips(corpus.assign(analysis_rate=0)), strict=True))
+    seen = map_all(partial(_read_row, readers={stream: readers[stream] for stream in streams}), rows, "Checking")
     findings += [finding for each in seen for finding in each.findings]
     # A corpus may be all sound or all pictures. A row that lacks what others have stops the systems that need it.
-    wanted = {stream for each in seen for stream in each.streams}
-    for line, each in zip(corpus.index.tolist(), seen, strict=True):
-        findings += [Finding(line, "problem", message) for stream, message in each.lacks.items() if stream in wanted]
-    findings += [*no_models, *_repeats(rows, seen), *_few_takes(corpus), *_narrowest(corpus)]
+    held = sorted({stream for each in seen for stream in each.streams})
+    for (line, _), each in zip(rows, seen, strict=True):
+        findings += [Finding(line, "problem", message) for stream, message in each.lacks.items() if stream in held]
+    findings += [*no_models, *_repeats(corpus, held), *_few_takes(corpus)]
+    findings += _narrowest(corpus) if "sound" in held else []
     return sorted(set(findings), key=lambda finding: (finding.line, finding.level != "problem", finding.message))
 
 
@@ -73,20 +90,17 @@ def _missing_models(corpus: pd.DataFrame) -> Iterator[Finding]:
         yield Finding(line, "problem", str(error))
 
 
-def _read_row(row: dict[str, Any], find_faces: bool) -> Seen:
-    seen, line = Seen([], {}, {}, {}), row["_line"]
-    for stream, column in (("sound", "audio"), ("picture", "visual")):
+def _read_row(row: tuple[int, Clip], readers: dict[str, Any]) -> Seen:
+    (line, clip), seen = row, Seen([], {}, {})
+    for stream, reader in readers.items():
         try:
-            seen.streams[stream], note = _sound(row) if stream == "sound" else _picture(row, find_faces)
-            seen.findings.extend([Finding(line, "note", note)] if note else [])
+            seen.streams[stream], notes = reader(clip)
+            seen.findings.extend(Finding(line, "note", note) for note, applies in notes.items() if applies)
         except AvlabError as error:
-            if isinstance(error, MissingStream) and not row[column]:
+            if isinstance(error, MissingStream) and not (clip.audio if stream == "sound" else clip.visual):
                 seen.lacks[stream] = str(error)
             else:
                 seen.findings.append(Finding(line, "problem", str(error)))
-        with suppress(UnusableMedia):
-            if row[column]:
-                seen.digests[column] = media.digest(row[column])
     sound, picture = seen.streams.get("sound", 0), seen.streams.get("picture", 0)
     if sound and picture and abs(sound - picture) > UNEQUAL:
         message = f"the sound lasts {sound:.2f} s and the picture {picture:.2f} s. Check that they belong together."
@@ -94,73 +108,51 @@ def _read_row(row: dict[str, Any], find_faces: bool) -> Seen:
     return seen
 
 
-def _sound(row: dict[str, Any]) -> tuple[float, str]:
-    """The sound's length, and a note or ""."""
-    path, (start, end) = row["audio"] or row["visual"], span(row["start"], row["end"])
-    if row["audio"] and media.kind(path) == "precomputed":
-        return _length(media.read_precomputed(path, start=start, end=end).times), ""
-    sound = media.read_sound(path, start=start, end=end)
-    seconds = len(sound.samples) / sound.rate
-    if seconds < SHORTEST_SOUND:
-        return seconds, f"{short_name(path)} lasts {seconds * 1000:.0f} ms, under one frame. Record it again."
+def _sound(clip: Clip) -> tuple[float, dict[str, Any]]:
+    """The sound's length as recorded, and which notes apply."""
+    if (precomputed := clip.precomputed("sound")) is not None:
+        return _length(precomputed.times), {}
+    samples, rate, _ = sound = clip.sound()
+    name, seconds = media.short_name(clip.audio or clip.visual), len(samples) / rate
     # A peak near full scale is no fault: only three or more equal samples in a row at the extreme are.
-    samples = sound.samples
     top = (samples >= samples.max() * 0.9999) | (samples <= samples.min() * 0.9999)
     flat = np.count_nonzero(top[:-2] & top[1:-1] & top[2:])
     clipped = flat > CLIPPED * len(samples) and len(np.unique(samples[~top])) > 64  # coarse steps are flat anyway
-    return seconds, f"{short_name(path)} is clipped: its peaks are flat. Record at a lower level." if clipped else ""
+    return sound.recorded, {
+        f"{name} lasts {seconds * 1000:.0f} ms, under one frame. Record it again.": seconds < SHORTEST_SOUND,
+        f"{name} is clipped: its peaks are flat. Record at a lower level.": clipped,
+    }
 
 
-def _picture(row: dict[str, Any], find_faces: bool) -> tuple[float, str]:
-    """The pictures' length (0 for a still), and a note or ""."""
-    from avlab.lips.tracking import crop_box
-
-    path, (start, end) = row["visual"], span(row["start"], row["end"])
-    box = None if np.isnan(row["roi_x"]) else tuple(row[name] for name in BOX)
-    if not path:
-        raise MissingStream("the row has no picture. Fill in the visual column, or use a voice system.")
-    if media.kind(path) == "precomputed":
-        return _length(media.read_precomputed(path, start=start, end=end, period=1 / FPS).times), ""
-    try:
-        if box or row["view"] == "mouth" or not find_faces:
-            times: list[float] = []
-            for time, image in media.read_frames(path, start=start, end=end):
-                if not times:
-                    crop_box(image, box)  # refuses a box outside the picture
-                times.append(time)
-            return _length(np.array(times)), ""
-        track = clips(pd.DataFrame([row]).assign(analysis_rate=0))[0].track()  # kept in the cache for the features
-    except UnusableMedia as error:
-        raise named(error, path) from None
-    note = f"{short_name(path)} shows a face in only {track.seen.mean():.0%} of its frames. Only those are used."
-    return _length(track.times), note if track.seen.mean() < 0.9 else ""
+def _picture(clip: Clip, find_faces: bool) -> tuple[float, dict[str, Any]]:
+    """The pictures' length (0 for a still), and which notes apply. The features then find them in the cache."""
+    if (precomputed := clip.precomputed("picture")) is not None:
+        return _length(precomputed.times), {}
+    if clip.box or clip.view == "mouth":
+        return _length(clip.times()), {}
+    if not find_faces:
+        return _length(np.array([time for time, _ in clip.frames()])), {}
+    name, track = media.short_name(clip.visual), clip.track()
+    chosen = "The largest is used" if clip.is_still else "The one that speaks is followed"
+    share = track.seen.mean()
+    return _length(track.times), {
+        f"{name} shows a face in only {share:.0%} of its frames. Only those are used.": share < 0.9,
+        f"{name} shows {track.faces} faces. {chosen}: check that it is the speaker's.": track.faces > 1,
+    }
 
 
 def _length(times: np.ndarray) -> float:
     return float(np.ptp(times)) * len(times) / max(len(times) - 1, 1)
 
 
-def _repeats(rows: list[dict[str, Any]], seen: list[Seen]) -> Iterator[Finding]:
-    """Rows that share content, under any file name. Spans that do not overlap are different utterances."""
-    uses = defaultdict(list)
-    for row, each in zip(rows, seen, strict=True):
-        for column, digest in each.digests.items():
-            start, end = span(None, None) if media.kind(row[column]) == "still" else span(row["start"], row["end"])
-            uses[digest].append((start, row["_line"], end, row["speaker"], row[column]))
-    for group in uses.values():
-        open_spans: dict[str, tuple[float, int]] = {}  # each speaker's latest end so far, and its line
-        for start, line, end, speaker, path in sorted(set(group)):
-            for other, (other_end, other_line) in open_spans.items():
-                if other_end > start and other_line != line and other != speaker:
-                    message = f"is also line {other_line}'s recording, under speaker {other}. Correct one of the rows."
-                    yield Finding(line, "problem", f"{short_name(path)} {message}")
-                    break
-            own_end, own_line = open_spans.get(speaker, (0.0, line))
-            if own_end > start and own_line != line:
-                message = f"is used twice: also at line {own_line}. Remove one row, unless that is meant."
-                yield Finding(line, "note", f"{short_name(path)} {message}")
-            if end > own_end:
-                open_spans[speaker] = end, line
+def _repeats(corpus: pd.DataFrame, streams: list[str]) -> Iterator[Finding]:
+    found, speakers, lines = overlaps(corpus, streams), corpus["speaker"].tolist(), corpus.index.tolist()
+    yield from (Finding(line, "problem", message) for line, message in two_speakers(corpus, found))
+    for overlap in found:
+        first, *others = overlap.rows
+        for row in (row for row in others if speakers[row] == speakers[first]):
+            message = f"this row and line {lines[first]} use {overlap.describe(corpus, row, first)}."
+            yield Finding(lines[row], "note", f"{message} Remove one, unless that is meant.")
 
 
 def _few_takes(corpus: pd.DataFrame) -> Iterator[Finding]:
@@ -177,5 +169,5 @@ def _narrowest(corpus: pd.DataFrame) -> Iterator[Finding]:
     rates = sound_rates(corpus)
     lowest = min(filter(None, rates), default=0)
     if len(set(rates) - {0}) > 1 and (rate := analysis_rate(corpus)) < lowest:
-        message = f"rates are mixed and this row's {lowest} Hz is the lowest, so all sound is analysed at {rate} Hz."
-        yield Finding(int(corpus.index[rates.index(lowest)]), "note", message)
+        message = f"bands differ, and this speaker's sound is the narrowest: it reaches {lowest // 2} Hz."
+        yield Finding(int(corpus.index[rates.index(lowest)]), "note", f"{message} All is analysed at {rate} Hz.")

@@ -13,13 +13,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from avlab import cache
+from avlab.corpus.bandwidth import held_rates
 from avlab.corpus.sheet import Sheet, as_text, column_name, read_sheet, replace_file
 from avlab.datasets.demo import ensure_demo
-from avlab.errors import AvlabError, BadRows, UnusableMedia
-from avlab.io.files import File, kind, stamp
-from avlab.io.sound import sound_rate
-from avlab.parallel import map_all
+from avlab.errors import AvlabError, BadRows
+from avlab.io.files import File
 
 BOX = ["roi_x", "roi_y", "roi_w", "roi_h"]
 NUMBERS = ["start", "end", *BOX]
@@ -37,11 +35,32 @@ INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u061c\u202a\u202b\u202c\u
 
 
 def load_corpus(path: File, *, keep_going: bool = False) -> pd.DataFrame:
-    """Load a manifest, or raise ``BadRows`` with every mistake in it.
+    """Load a manifest: a CSV file with one row for each utterance.
 
-    The index is the line number. Every column of ``COLUMNS`` is there, "" or NaN where the manifest has nothing,
-    with absolute paths, the user's other columns as text, and the corpus's ``analysis_rate``.
-    Unusable media are reported when they are read. With ``keep_going``, they then count as missing.
+    Parameters
+    ----------
+    path : str or Path
+        The manifest. It needs a ``speaker`` column, and ``audio`` or ``visual``; docs/corpus.md lists the others.
+    keep_going : bool
+        Unusable media are reported when they are read. With this, they count as missing and stop nothing.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by the manifest's line numbers. It has all the standard columns, with "" or NaN where the manifest
+        has nothing. Paths are absolute, ``start`` and ``end`` are seconds, and the user's other columns are text.
+        ``analysis_rate`` is the rate, in Hz, at which all the sound is analysed.
+
+    Raises
+    ------
+    BadRows
+        With every mistake in the cells, by line.
+
+    Examples
+    --------
+    >>> rows = avlab.load_corpus(corpus.attrs["manifest"])
+    >>> print(*rows.loc[2, ["speaker", "take", "analysis_rate"]])
+    S01 1 22050
     """
     corpus, problems = read_manifest(path)
     if problems:
@@ -77,8 +96,8 @@ def complete(corpus: pd.DataFrame) -> pd.DataFrame:
 def analysis_rate(corpus: pd.DataFrame) -> int:
     """The one rate, in Hz, at which all of a corpus's sound is analysed, so that bandwidth gives no speaker away.
 
-    It is the lowest rate in the corpus, and at most 22,050. Where rates are mixed it is a tenth below the lowest,
-    so that every file passes through the resampler and has the same roll-off.
+    It is the lowest rate that the recordings really fill, and at most 22,050. Where rates are mixed it is a tenth
+    below the lowest, so that every file passes through the resampler and has the same roll-off.
     """
     rates = set(sound_rates(corpus)) - {0}
     lowest = min(rates, default=HIGHEST_RATE)
@@ -91,26 +110,9 @@ def sound_files(corpus: pd.DataFrame) -> pd.Series:
 
 
 def sound_rates(corpus: pd.DataFrame) -> list[int]:
-    """The sampling rate of each row's sound, and 0 where it has no waveform that can be read."""
-    sources = sound_files(corpus).tolist()
-    files = [path for path in dict.fromkeys(sources) if path and kind(path) in ("sound", "video")]
-    version, stamps = cache.code_version("io", "corpus"), [stamp(path) for path in files]
-
-    def each_file(_: list[int]) -> list[list[int]]:
-        keys = [cache.key("rate", version, *file) for file in zip(files, stamps, strict=True)]
-        return [cache.remember(keys, lambda missing: map_all(_rate, [files[n] for n in missing], "Reading headers"))]
-
-    # One entry for the whole corpus saves looking up each file while none has changed.
-    [rates] = cache.remember([cache.key("rates", version, files, stamps)], each_file)
-    by_file = dict(zip(files, rates, strict=True))
-    return [by_file.get(path, 0) for path in sources]
-
-
-def _rate(path: str) -> int:
-    try:
-        return sound_rate(path) or 0
-    except UnusableMedia:
-        return 0
+    """The sampling rate that each row's sound really fills, and 0 where it has no waveform that can be read."""
+    speakers = corpus["speaker"].tolist() if "speaker" in corpus else [""] * len(corpus)
+    return held_rates(speakers, sound_files(corpus).tolist(), corpus["start"].tolist(), corpus["end"].tolist())
 
 
 def _views(corpus: pd.DataFrame) -> list[str]:
@@ -134,9 +136,10 @@ def read_manifest(path: File, sheet: Sheet | None = None) -> tuple[pd.DataFrame,
         for line, row in zip(sheet.starts, sheet.rows, strict=True)
         if len(row) > len(names) and "".join(row[len(names) :]).strip()
     ]
-    number = partial(_number, decimal_comma=sheet.delimiter == ";")
     readers: dict[str, Callable[[str], Any]] = {"view": _view, "speaker": _speaker}
-    readers |= dict.fromkeys(NUMBERS, number) | dict.fromkeys(PATHS, partial(_path, folder=str(path.parent)))
+    readers |= dict.fromkeys(PATHS, partial(_path, folder=str(path.parent)))
+    for name in NUMBERS:
+        readers[name] = partial(_number if name in BOX else _seconds, decimal_comma=sheet.delimiter == ";")
     columns: dict[str, Any] = {}
     for name in dict.fromkeys(COLUMNS + [name for name in names if name and name not in DERIVED]):
         place = names.index(name) if name in names else sys.maxsize
@@ -199,8 +202,25 @@ def _view(cell: str) -> str:
 
 def _path(cell: str, folder: str) -> str:
     if URL.match(cell) or "\0" in cell:
-        raise ValueError(f"is {cell!r}, which is not a local file. Download it, and give its path.")
-    return cell and os.path.normpath(os.path.join(folder, _unescaped(cell).replace("\\", "/")))  # noqa: PTH118 - speed
+        raise ValueError("is an address, and not a local file. Download it, and give its path.")
+    path = cell and os.path.normpath(os.path.join(folder, _unescaped(cell).replace("\\", "/")))  # noqa: PTH118 - speed
+    return path if cell.isascii() else str(_as_stored(Path(path)))
+
+
+def _as_stored(path: Path) -> Path:
+    """A Mac stores é as e and an accent, and other systems then take that for another name."""
+    if os.path.lexists(path) or not path.name:
+        return path
+    folder = _as_stored(path.parent)
+    names = (path.name, unicodedata.normalize("NFC", path.name), unicodedata.normalize("NFD", path.name))
+    return next((folder / name for name in names if os.path.lexists(folder / name)), folder / path.name)
+
+
+def _seconds(cell: str, decimal_comma: bool) -> float:
+    """A number of seconds, or a time as a player shows it: 1:23.5 or 00:01:23.500."""
+    if clock := re.fullmatch(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)", cell):
+        return round(3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", ".")), 9)
+    return _number(cell, decimal_comma)
 
 
 def _number(cell: str, decimal_comma: bool) -> float:
@@ -222,7 +242,7 @@ def write_manifest(corpus: pd.DataFrame, path: File, *, overwrite: bool = False)
     """Save a corpus, whole or not at all, with paths relative to the manifest and without its empty columns."""
     path = Path(path).expanduser()
     if path.exists() and not overwrite:
-        raise AvlabError(f"{path} already exists. Choose another name, or remove it first.")
+        raise AvlabError(f"{path.name} already exists. Choose another name, or remove it first.")
     folder, columns = path.parent.resolve(), {}
     for name in corpus.columns.drop(DERIVED, errors="ignore"):
         cells = corpus[name].astype(object).fillna("").astype(str).tolist()

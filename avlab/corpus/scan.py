@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -34,18 +35,42 @@ def scan(
     split_on_silence: bool = False,
     pause: float = 0.3,
 ) -> Scan:
-    """One row for each recording whose path in ``folder`` fits a pattern, or the patterns of one of ``PRESETS``.
+    """Make a corpus of the recordings in a folder, with the labels in their paths.
 
-    ``{name}`` fills that column, ``*`` is any part of a name, and ``**/`` is any folders. Sound and picture files
-    with the same values, or the same name, share a row. Takes are numbered if the pattern has none.
-    ``split_on_silence`` makes a row of each stretch of speech between pauses of at least ``pause`` seconds.
+    Sound and picture files with the same labels, or the same name, share a row.
+
+    Parameters
+    ----------
+    folder : str or Path
+        Where the recordings are, at any depth.
+    pattern : str or sequence of str
+        Each file's path inside the folder, or a name in ``PRESETS``. ``{name}`` fills that column, ``*`` is any part
+        of a name, and ``**/`` is any folders. Takes are numbered if the pattern has none.
+    view : {"face", "mouth"}, optional
+        What the pictures show.
+    split_on_silence : bool
+        Make a row of each stretch of speech.
+    pause : float
+        The shortest silence between two such stretches, in seconds.
+
+    Returns
+    -------
+    Scan
+        The ``corpus``, for ``write_manifest``, and the ``unmatched`` files.
+
+    Examples
+    --------
+    >>> found = scan(Path(corpus["audio"].iloc[0]).parent, "{speaker}_{text}_{take}.wav")
+    >>> list(found.corpus)
+    ['speaker', 'text', 'take', 'audio', 'visual']
     """
     from natsort import natsorted
 
     folder = Path(folder).expanduser().resolve()
     if not folder.is_dir():
-        raise AvlabError(f"There is no folder {folder}.")
-    given = [pattern] if isinstance(pattern, str) else pattern
+        raise AvlabError(f"The folder {folder.name} was not found.")
+    # Windows' cmd.exe passes single quotes on.
+    given = [re.sub("^'(.*)'$", r"\1", name) for name in ([pattern] if isinstance(pattern, str) else pattern)]
     patterns = [_compile(each) for name in given for each in PRESETS.get(name.lower(), [name])]
     if len({frozenset(each.groupindex) for each in patterns}) != 1:
         raise AvlabError("Every pattern must name the same columns, so that sound and picture can be paired.")
@@ -70,7 +95,7 @@ def scan(
 def _compile(pattern: str) -> re.Pattern[str]:
     if "{speaker" not in pattern.lower():
         raise AvlabError(f"{pattern!r} is neither a pattern with {{speaker}} nor a preset ({', '.join(PRESETS)}).")
-    body = re.sub(r"\.(\*|\{ext\})$", "", pattern).removeprefix("./").rstrip("/")
+    body = re.sub(r"\.(\*|\{ext\})$", "", normalize("NFC", pattern)).removeprefix("./").rstrip("/")
     parts, names = [], set()
     for token in re.findall(r"\{[^{}]*\}|\*\*[/\\]|.", body):
         name, _, form = token[1:-1].partition(":") if token.startswith("{") else ("", "", "")
@@ -104,7 +129,8 @@ def _entries(folder: Path, patterns: list[re.Pattern[str]]) -> Iterator[tuple[st
         for name in [*folders, *(name for name in files if not name.startswith("."))]:
             path, is_folder = Path(parent, name), name in folders
             relative = path.relative_to(folder).as_posix()
-            match = next(filter(None, (each.fullmatch(relative + "/" * is_folder) for each in patterns)), None)
+            composed = normalize("NFC", relative) + "/" * is_folder  # a Mac stores é as e and an accent
+            match = next(filter(None, (each.fullmatch(composed) for each in patterns)), None)
             if is_folder and match and frame_files(path):
                 folders.remove(name)
             elif is_folder:
@@ -148,7 +174,7 @@ def _split(corpus: pd.DataFrame, pause: float) -> pd.DataFrame:
         try:
             return speech_spans(path, pause=pause)
         except UnusableMedia as error:
-            return str(error)
+            return f"{Path(path).parent.name}/{error}"
 
     spans = map_all(attempt, sound_files(corpus).tolist(), "Finding pauses")
     if problems := [each for each in spans if isinstance(each, str)]:

@@ -14,6 +14,8 @@ from avlab.errors import AvlabError
 
 MAX_BYTES = 200_000_000  # about two million rows
 HEADER_WITHIN = 50  # rows
+MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # how .xlsx, .ods and .numbers files begin, and .xls
 
 
 @dataclass
@@ -43,11 +45,14 @@ def read_sheet(path: Path) -> Sheet:
     """Read a table. The header is the first row with a ``speaker`` cell, and that row settles the delimiter."""
     try:
         if not path.is_file():
-            raise AvlabError(f"There is no manifest file at {path}. `avlab scan` makes one from a folder.")
+            raise AvlabError(f"The manifest {path.name} was not found. `avlab scan` makes one from a folder.")
         if path.stat().st_size > MAX_BYTES:
             raise AvlabError(f"{path.name} is past the limit of {MAX_BYTES // 10**6} MB for a manifest.")
         content = path.read_bytes()
-        lines = io.StringIO(content.decode("utf-8-sig"), newline="").readlines()
+        if content.startswith(WORKBOOKS):
+            raise AvlabError(f'{path.name} is a workbook. Save its sheet as "CSV UTF-8", and use that file.')
+        encoding = next((name for mark, name in MARKS.items() if content.startswith(mark)), "utf-8")
+        lines = io.StringIO(content.decode(encoding), newline="").readlines()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise AvlabError(f'{path.name} line {line} is not UTF-8 text. Save the manifest as "CSV UTF-8".') from None
@@ -65,7 +70,6 @@ def read_sheet(path: Path) -> Sheet:
                 ends.append(done)
     except csv.Error as error:
         raise AvlabError(f"{path.name} line {done + 1}: {error}. Check the quotation marks in that row.") from None
-    encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
     return Sheet(lines, delimiter, encoding, rows[0], (starts[0], ends[0]), rows[1:], starts[1:], ends[1:])
 
 

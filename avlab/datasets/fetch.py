@@ -17,7 +17,7 @@ CREDIT = (
 )
 
 
-def fetch_crema_d(folder: File, *, url: str = CREMA_D, sums: File = CREMA_D_SUMS, retries: int = 2) -> Path:
+def fetch_crema_d(folder: File, *, url: str | None = None, sums: File = CREMA_D_SUMS, retries: int = 2) -> Path:
     """Download 12 actors × 4 sentences × 6 emotions (101 MB) into ``folder``, and return the clips' folder.
 
     Clips that are already there with the right sum are kept.
@@ -26,8 +26,10 @@ def fetch_crema_d(folder: File, *, url: str = CREMA_D, sums: File = CREMA_D_SUMS
     import pooch
     from tqdm import tqdm
 
+    if url and not url.lower().startswith(("http://", "https://")):
+        raise AvlabError("A mirror is an address that starts with https:// or http://, of the folder with the clips.")
     folder = Path(folder).expanduser().resolve()
-    clips = pooch.create(folder / "clips", url, retry_if_failed=retries)
+    clips = pooch.create(folder / "clips", (url or CREMA_D).rstrip("/") + "/", retry_if_failed=retries)
     clips.load_registry(sums)
     logger, name = pooch.get_logger(), "the clips"
     level = logger.level
@@ -38,10 +40,11 @@ def fetch_crema_d(folder: File, *, url: str = CREMA_D, sums: File = CREMA_D_SUMS
         for name in tqdm(clips.registry, "Downloading", unit="clip", delay=2, leave=False, file=sys.stderr):
             clips.fetch(name)
     except (OSError, ValueError) as error:
-        wrong_sum = not isinstance(error, OSError)
-        cause = "its SHA-256 sum is wrong, so it was discarded" if wrong_sum else str(error).rstrip(".")
+        cause = (
+            str(error).rstrip(".") if isinstance(error, OSError) else "its SHA-256 sum is wrong, so it was discarded"
+        )
         raise AvlabError(
-            f"Could not download {name}: {cause}. Run the command again: it keeps the clips that it already has."
+            f"Could not download {name}: {cause}. Run it again, or with --mirror: the clips so far are kept."
         ) from None
     finally:
         logger.setLevel(level)

@@ -30,8 +30,8 @@ def test_sound_findings(studio):
         (6, "note", "under one frame"),
         (7, "problem", "not found"),
         (8, "note", "analysed at 7200 Hz"),
-        (9, "note", "used twice: also at line 3"),
-        (10, "problem", "line 2's recording, under speaker a"),
+        (9, "note", "line 3 use the same part of loud.wav"),
+        (10, "problem", "line 2, under speaker a, use copies of one recording, copy.wav and good.wav"),
         (10, "note", "speaker b has few takes"),
         (11, "problem", "speaker is empty"),
     ]
@@ -41,7 +41,7 @@ def test_sound_findings(studio):
 def test_picture_findings(studio, data):
     for number in range(3):
         studio.video(f"{number}.mp4", frames=25 + number)
-    studio.video("mute.mp4", sound=None)
+    studio.video("mute.mp4", sound=None, frames=24)
     studio.sound("long.wav", studio.chirp(2, 48000), 48000)
     rows = ["a,,0.mp4,face", "a,,1.mp4,,40,0,30,30", "a,long.wav,2.mp4,mouth", "a,,mute.mp4,mouth"]
     wanted = [
@@ -71,3 +71,18 @@ def test_a_silent_film_cut_between_speakers_is_fine(studio):
 
 def test_real_loud_speech_is_not_called_clipped(data):
     assert check(data / "arabic-commands.csv") == []
+
+
+def test_only_the_streams_asked_for_are_read(studio):
+    rows = [f"a,{studio.sound(f'{n}.wav', studio.chirp(1, 16000, 2 * n)).name},gone.png,mouth" for n in range(3)]
+    path = studio.text("a.csv", "\n".join(["speaker,audio,visual,view", *rows]))
+    assert check(path, streams=["sound"]) == []
+    assert [finding.line for finding in check(path, streams=["picture"])] == [2, 3, 4]
+
+
+def test_no_message_names_a_folder(studio):
+    names = ["a.wav", "a.png", "a.npy", "a.mat", "a.mp4", "a.mfcc"]
+    rows = [f"a,{studio.text(f'Hélène Dupré/{name}', 'no media').name},{name},mouth" for name in names]
+    findings = check(studio.text("Hélène Dupré/a.csv", "\n".join(["speaker,audio,visual,view", *rows, "a,gone.wav"])))
+    assert {finding.line for finding in findings} == set(range(2, 9))
+    assert [finding for finding in findings if "Dupr" in finding.message or "/" in finding.message] == []

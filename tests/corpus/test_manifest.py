@@ -1,9 +1,12 @@
+from unicodedata import normalize
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 from scipy.signal import welch
 
+from avlab.corpus.boxes import save_boxes
 from avlab.corpus.manifest import COLUMNS, complete, load_corpus, where, write_manifest
 from avlab.errors import AvlabError, BadRows
 from avlab.io.media import read_sound
@@ -35,6 +38,8 @@ def test_values(studio):
         (CLEAN.replace("x\n", "x\n\n,,,,,\n"), [2, 5]),
         ('Our "speaker, corpus;2024\n\n' + CLEAN, [4, 5]),
         (CLEAN.replace("2.wav,", "2.wav,NA"), [2, 3]),
+        (CLEAN.replace("0.5", "0:00.5"), [2, 3]),
+        (CLEAN.replace("0.5", '"00:00:00,500"'), [2, 3]),
         (CLEAN.replace("a/", "a\\"), [2, 3]),
         (CLEAN.replace(",10,", ",10.0,").replace(",,\n", "\n"), [2, 3]),
         (CLEAN.replace("\n", ",,\n"), [2, 3]),
@@ -47,13 +52,30 @@ def test_files_from_spreadsheets_equal_their_clean_twin(studio, text, lines):
     pd.testing.assert_frame_equal(load_corpus(studio.text("a.csv", text)), clean.set_axis(pd.Index(lines, name="line")))
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_excels_unicode_text_loads_and_takes_boxes(studio, encoding):
+    path, text = studio.path("a.txt"), CLEAN.replace("0.5", "1:23.5").replace(",", "\t").replace("\n", "\r\n")
+    path.write_bytes(f"\ufeff{text}".encode(encoding))
+    corpus = load_corpus(path)
+    assert (corpus.loc[2, "start"], corpus.loc[3, "speaker"]) == (83.5, "أحمد")
+    boxed = corpus.assign(roi_x=1.0, roi_y=2.0, roi_w=30.0, roi_h=40.0)
+    pd.testing.assert_frame_equal(load_corpus(save_boxes(path, boxed)), boxed)
+    assert "\t1:23.5\tx\t1\t2\t30\t40\r\n" in path.read_bytes().decode("utf-16")
+
+
+@pytest.mark.parametrize("forms", ["NFD NFD NFC", "NFC NFD NFC", "NFC NFC NFD"])
+def test_a_name_that_a_mac_decomposed_is_found(studio, forms):
+    folder, file, typed = map(normalize, forms.split(), ["Hélène", "أ.wav", "speaker,audio\na,Hélène/أ.wav"])
+    assert studio.sound(f"{folder}/{file}").samefile(load_corpus(studio.text("a.csv", typed)).loc[2, "audio"])
+
+
 def test_every_mistake_is_listed_by_line(studio):
     mistakes = {
         ",a.wav": "speaker is empty",
         "s,": "neither audio nor visual",
         "s,https://example.org/a.wav": "not a local file",
         "s,a.wav,side": "view is 'side'",
-        "s,a.wav,,1:05": "start is '1:05'",
+        "s,a.wav,,1:65": "start is '1:65'",
         "s,a.wav,,-1": "start is '-1'",
         "s,a.wav,,,inf": "end is 'inf'",
         's,a.wav,,"1,250"': "ambiguous",
@@ -79,7 +101,7 @@ def test_every_mistake_is_listed_by_line(studio):
         (b"speaker,audio\n", "no rows"),
         (b"speaker,audio,Audio\na,b,c", "two columns are named audio"),
         ("speaker,audio\na,b\né,c".encode("cp1252"), "line 3 is not UTF-8"),
-        (CLEAN.encode("utf-16"), "line 1 is not UTF-8"),
+        (b"PK\3\4speaker,audio", "is a workbook"),
         (b'speaker,audio\n"a,b\nc,d\n', "line 2.*quotation"),
     ],
 )

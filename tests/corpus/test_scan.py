@@ -32,6 +32,16 @@ def scanned(studio, names, pattern):
         ("{speaker}.*.wav", "a.1.wav a.2.wav", "a,1,a.1.wav, a,2,a.2.wav,", []),
         (["s/{speaker}-{take}.wav", "v/{take}{speaker}"], "s/a-01.wav v/1a.avi", "a,1,s/a-01.wav,v/1a.avi", []),
         ("grid", "s1/bbaf2n.mpg s1/Thumbs.db", "s1,bbaf2n,1,,s1/bbaf2n.mpg", ["s1/Thumbs.db"]),
+        ("grid", "a/s1/video/mpg_6000/b.mpg mpg_6000/c.mpg", "s1,b,1,,a/s1/video/mpg_6000/b.mpg", ["mpg_6000/c.mpg"]),
+        ("'{speaker}_\u00e9.wav'", "a_e\u0301.wav", "a,1,a_e\u0301.wav,", []),
+        ("librispeech", "t/6/70/6-70-0003.flac t/6/70/6-70.txt", "6,1,70,t/6/70/6-70-0003.flac,", ["t/6/70/6-70.txt"]),
+        (
+            "voxceleb",
+            "aac/id01/-z_I/00001.m4a mp4/id01/-z_I/00001.mp4 aac/id01/-z_I/00002.m4a aac/id01/b/00001.wav",
+            "id01,1,-z_I,aac/id01/-z_I/00001.m4a,mp4/id01/-z_I/00001.mp4 id01,2,-z_I,aac/id01/-z_I/00002.m4a, "
+            "id01,3,b,aac/id01/b/00001.wav,",
+            [],
+        ),
         (
             "lombard-grid",
             "l/front/s2_l_bbim3a.mov l/front/s2_p_a1_WRONG_b2.mov l/side/s2_l_bbim3a.mov",

@@ -44,7 +44,7 @@ def write_demo_manifest(path: str | Path, **sizes: int) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         _write(path, content)
     elif path.read_bytes().splitlines() != content.splitlines():
-        raise AvlabError(f"{path} exists and is not this demo manifest. Move it away, or choose another name.")
+        raise AvlabError(f"{path.name} exists and is not this demo manifest. Move it away, or choose another name.")
     return path
 
 
@@ -75,7 +75,7 @@ def ensure_demo(manifest: Path, frame: pd.DataFrame) -> None:
             _generate(folder, _missing(folder, names))
     except OSError as error:
         raise AvlabError(
-            f"The demo corpus cannot be written to {folder}: {error.strerror or error}. "
+            f"The demo corpus cannot be written to {folder.name}: {error.strerror or error}. "
             "Copy the manifest to a folder that you can write to, with room to spare."
         ) from error
 
