@@ -1,1 +1,1 @@
-"""What the notebooks are made of: the lesson that shows and records their output, and its exercises."""
+"""What only a notebook needs: its settings, findings, claims and exercises, and the privacy of its outputs."""

@@ -1,104 +1,212 @@
-"""What the two papers claim, and how evidence from a corpus becomes a verdict."""
+"""How the results of a run become evidence for a claim, and the evidence a verdict.
 
-from collections.abc import Sequence
+Where the corpus could not test a system, these functions do not raise: the evidence says "not testable here", and why.
+"""
+
+from collections.abc import Callable
+from functools import wraps
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from avlab.errors import NotTestable
 from avlab.evaluation.comparison import Comparison
 from avlab.evaluation.metrics import paired_difference
 from avlab.evaluation.result import Result
 from avlab.evaluation.sweeps import Sweep
 
-
-class Claim(NamedTuple):
-    paper: str
-    statement: str
-    figure: str  # what the paper's text gives
-    notebook: str
+CLAIMS: dict = {}
 
 
 class Evidence(NamedTuple):
-    """A measure that the claim says is above zero, its 95 % interval, and the same in words."""
+    """A measure that a claim says is above zero.
 
-    low: float
-    high: float
+    Parameters
+    ----------
+    words : str
+        The evidence as a reader should see it or, where there is none, the reason.
+    value, low, high : float
+        The measure, and the ends of its 95 % interval. Without them, the claim is not testable.
+
+    Examples
+    --------
+    >>> lead = Evidence("90 % against 82 %", 0.08, 0.03, 0.14)
+    >>> lead.verdict, lead.over("voice alone")
+    ('supported', 'beats voice alone by 8.0 points (3.0 to 14.0)')
+    """
+
     words: str
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
 
     @property
     def verdict(self) -> str:
+        """One of "supported", "contradicted", "undecided" and "not testable here"."""
+        if np.isnan(self.value):
+            return "not testable here"
         return "supported" if self.low > 0 else "contradicted" if self.high < 0 else "undecided"
 
-
-CHELALI, CHIBELUSHI = "Chelali and Djeradi", "Chibelushi, Mason and Deravi"
-CLAIMS = {
-    "mfcc over plp": Claim(CHELALI, "MFCC beats PLP", "asserted; 85 to 100 % by voice", "02"),
-    "mlp over rbf, voice": Claim(CHELALI, "The MLP beats the RBF network for voice", "asserted", "02"),
-    "mlp over rbf, lips": Claim(CHELALI, "The MLP beats the RBF network for lips", "asserted", "03"),
-    "rbf faster": Claim(CHELALI, "The RBF network trains faster than the MLP", "asserted", "02"),
-    "dct over dwt": Claim(CHELALI, "The DCT beats the DWT", "asserted; 96 % with the DCT", "04"),
-    "coefficients": Claim(CHELALI, "60 to 100 DCT coefficients are best", "96 % with 100, and 30 hidden units", "03"),
-    "hidden units": Claim(CHELALI, "30 to 45 hidden units are best", "asserted; 85 to 100 % with them", "02"),
-    "fusion over voice": Claim(CHELALI, "Serial fusion beats voice alone", "asserted", "05"),
-    "fusion in noise": Claim(CHELALI, "Fusion gains most in noise", "asserted", "05"),
-    "fusion over both": Claim(
-        CHIBELUSHI,
-        "Fusion beats each stream, over clean and degraded input",
-        "asserted; with a still face, 1.25 % errors against 6.25 % and 12.5 %",
-        "08",
-    ),
-    "discriminative over predictive": Claim(CHIBELUSHI, "Discriminative models beat predictive ones", "asserted", "07"),
-    "artmap over mlp": Claim(CHIBELUSHI, "Fuzzy ARTMAP beats the predictive MLP", "asserted", "07"),
-    "artmap faster": Claim(CHIBELUSHI, "Fuzzy ARTMAP trains faster than the predictive MLP", "asserted", "07"),
-}
+    def over(self, rival: str) -> str:
+        """A difference in rates as the rest of a sentence: it beats the ``rival``, trails it, or is too close."""
+        value, low, high = 100 * self.value, 100 * self.low, 100 * self.high
+        if low > 0:
+            return f"beats {rival} by {value:.1f} points ({low:.1f} to {high:.1f})"
+        if high < 0:
+            return f"trails {rival} by {-value:.1f} points ({-high:.1f} to {-low:.1f})"
+        return f"is not clearly different from {rival} ({value:+.1f} points, from {low:+.1f} to {high:+.1f})"
 
 
-def gain(claimed: Result, rival: Result) -> Evidence:
-    """That one system is more accurate than another, paired on the same test rows."""
-    return _points(claimed.against(rival), f"{100 * claimed.accuracy:.1f} % against {100 * rival.accuracy:.1f} %:")
+def _or_reason(measure: Callable[..., Evidence]) -> Callable[..., Evidence]:
+    @wraps(measure)
+    def attempt(*arguments: object, **options: object) -> Evidence:
+        try:
+            return measure(*arguments, **options)
+        except NotTestable as reason:
+            return Evidence(str(reason))
+
+    return attempt
 
 
-def best_within(swept: Sweep, low: float, high: float) -> Evidence:
-    """That the best setting inside a range beats the best outside it, both chosen on training rows."""
-    found = gain(swept.best(lambda value: low <= value <= high), swept.best(lambda value: not low <= value <= high))
-    return found._replace(words=f"inside the range and outside it, {found.words}")
+@_or_reason
+def gain(rates: Comparison, claimed: str, *rivals: str) -> Evidence:
+    """That a system is more accurate than the best of its rivals, paired on the same test rows.
 
+    Parameters
+    ----------
+    rates : Comparison
+        With several conditions, the system meets the best rival of each, and the gains are averaged.
+    claimed, *rivals : str
+        The labels of systems in ``rates``.
 
-def larger_gain(comparison: Comparison, claimed: str, rival: str) -> Evidence:
-    """That one system's lead over another is larger, on average, in the later conditions than in the first."""
-    speakers = comparison[claimed].speakers
-    leads = [_correct(comparison[claimed, each]) - _correct(comparison[rival, each]) for each in comparison.conditions]
-    later = np.mean(leads[1:], axis=0)
-    words = f"a lead of {100 * later.mean():+.1f} points in noise against {100 * leads[0].mean():+.1f} without:"
-    return _points(paired_difference(later, leads[0], speakers), words, most=2)
-
-
-def gain_over_best(comparison: Comparison, claimed: str, rivals: Sequence[str]) -> Evidence:
-    """That a system beats the best rival of each condition, on average over the conditions."""
-    speakers, conditions = comparison[claimed].speakers, comparison.conditions
-    ours = np.mean([_correct(comparison[claimed, each]) for each in conditions], axis=0)
-    best = np.mean([max((_correct(comparison[r, each]) for r in rivals), key=np.sum) for each in conditions], axis=0)
+    Examples
+    --------
+    >>> rates = avlab.compare(["mfcc-rbf", "brightness-rbf"], corpus)
+    >>> gain(rates, "mfcc-rbf", "mfcc-rbf", "brightness-rbf").value <= 0
+    True
+    """
+    ours, speakers = _correct(rates, claimed), rates[claimed].speakers
+    theirs = np.array([_correct(rates, rival) for rival in rivals])
+    best = theirs[theirs.sum(axis=2).argmax(axis=0), np.arange(len(ours))]
     words = f"{100 * ours.mean():.1f} % against {100 * best.mean():.1f} %"
-    words += f" over {len(conditions)} conditions:" if len(conditions) > 1 else ":"
-    return _points(paired_difference(ours, best, speakers), words)
+    words += f" over {len(ours)} conditions:" if len(ours) > 1 else ":"
+    return _points(words, *paired_difference(ours.mean(axis=0), best.mean(axis=0), speakers))
+
+
+@_or_reason
+def larger_gain(rates: Comparison, claimed: str, *rivals: str) -> Evidence:
+    """That a system's lead over the mean of its rivals is larger in the later conditions than in the first.
+
+    Parameters
+    ----------
+    rates : Comparison
+        The clean condition, and then one or more degraded ones.
+    claimed, *rivals : str
+        The labels of systems in ``rates``.
+
+    Examples
+    --------
+    >>> rates = avlab.compare(["dct-rbf", "mfcc-rbf"], corpus, conditions=avlab.condition() | avlab.condition(snr=-20))
+    >>> larger_gain(rates, "dct-rbf", "mfcc-rbf").value > 0
+    True
+    """
+    first, *later = _correct(rates, claimed) - np.mean([_correct(rates, rival) for rival in rivals], axis=0)
+    if not later:
+        raise NotTestable("This corpus has no stream that can be degraded.")
+    words = f"a lead of {100 * np.mean(later):+.1f} points on degraded rows against {100 * first.mean():+.1f} on clean:"
+    return _points(words, *paired_difference(np.mean(later, axis=0), first, rates[claimed].speakers), limit=2)
+
+
+@_or_reason
+def best_within(swept: Sweep, low: float, high: float) -> Evidence:
+    """That the best setting inside a range beats the best outside it, both chosen on training rows.
+
+    Parameters
+    ----------
+    swept : Sweep
+        A sweep of one numeric setting.
+    low, high : float
+        The ends of the range, both included.
+
+    Examples
+    --------
+    >>> best_within(avlab.sweep("dct-rbf", corpus, coefficients=[10, 30]), 60, 100).verdict
+    'not testable here'
+    """
+    inside, outside = swept.best(lambda value: low <= value <= high), swept.best(lambda value: not low <= value <= high)
+    words = f"{100 * inside.accuracy:.1f} % inside the range against {100 * outside.accuracy:.1f} % outside it:"
+    return _points(words, *inside.against(outside))
+
+
+@_or_reason
+def lower_eer(rates: Comparison, claimed: str, *rivals: str) -> Evidence:
+    """That a system's equal error rate is below the lowest of its rivals', under the first condition.
+
+    Parameters
+    ----------
+    rates : Comparison
+    claimed, *rivals : str
+        The labels of systems in ``rates``.
+
+    Examples
+    --------
+    >>> lower_eer(avlab.compare(["mfcc-rbf"], corpus), "mfcc-rbf", "mfcc-rbf").verdict
+    'undecided'
+    """
+    ours, best = rates[claimed], min((rates[rival] for rival in rivals), key=lambda result: result.eer)
+    return _points(f"{100 * ours.eer:.2f} % against {100 * best.eer:.2f} %, lower by", *best.eer_against(ours))
+
+
+def fewer_accepted(claimed: pd.Series, rival: pd.Series) -> Evidence:
+    """That one system accepts a forgery less often than another. The two intervals join by Newcombe's method.
+
+    Parameters
+    ----------
+    claimed, rival : pandas.Series
+        A row of each system's ``Verification.impersonation``: the fractions ``accepted``, ``low`` and ``high``.
+
+    Examples
+    --------
+    >>> fewer_accepted({"accepted": 0.2, "low": 0.1, "high": 0.3}, {"accepted": 0.9, "low": 0.8, "high": 1}).verdict
+    'supported'
+    """
+    fall = rival["accepted"] - claimed["accepted"]
+    low = fall - np.hypot(rival["accepted"] - rival["low"], claimed["high"] - claimed["accepted"])
+    high = fall + np.hypot(rival["high"] - rival["accepted"], claimed["accepted"] - claimed["low"])
+    words = f"{100 * claimed['accepted']:.1f} % of forgeries accepted against {100 * rival['accepted']:.1f} %, lower by"
+    return _points(words, fall, low, high)
 
 
 def speed_up(claimed_seconds: ArrayLike, rival_seconds: ArrayLike) -> Evidence:
-    """That one system trains faster than another, from pairs of timings on the same rows."""
+    """That one system trains faster than another. The measure is the logarithm of the ratio.
+
+    Parameters
+    ----------
+    claimed_seconds, rival_seconds : array of shape (timings,)
+        Pairs of training times on the same rows. One pair decides nothing.
+
+    Examples
+    --------
+    >>> speed_up([1.0], [9.0]).words
+    '9 times as fast, from one timing'
+    """
     logs = np.log(np.maximum(rival_seconds, 1e-6) / np.maximum(claimed_seconds, 1e-6))
     ratio = f"{np.exp(logs.mean()):.2g} times as fast"
     if len(logs) < 2:
-        return Evidence(-np.inf, np.inf, f"{ratio}, from one timing")
+        return Evidence(f"{ratio}, from one timing", logs.mean(), -np.inf, np.inf)
     low, high = logs.mean() + np.array([-1, 1]) * stdtrit(len(logs) - 1, 0.975) * logs.std(ddof=1) / len(logs) ** 0.5
-    return Evidence(low, high, f"{ratio} ({np.exp(low):.2g} to {np.exp(high):.2g})")
+    return Evidence(f"{ratio} ({np.exp(low):.2g} to {np.exp(high):.2g})", logs.mean(), low, high)
 
 
-def _correct(result: Result) -> np.ndarray:
-    return result.rows["correct"].to_numpy(dtype=float)
+def _correct(rates: Comparison, system: str) -> np.ndarray:
+    """Conditions × test rows: 1 where the system named the speaker."""
+    results: list[Result] = [rates[system], *(rates[system, each] for each in rates.conditions[1:])]
+    return np.array([result.rows["correct"] for result in results], dtype=float)
 
 
-def _points(difference: tuple[float, float, float], words: str, most: float = 1) -> Evidence:
-    mean, low, high = difference[0], max(difference[1], -most), min(difference[2], most)
-    return Evidence(low, high, f"{words} {100 * mean:+.1f} points ({100 * low:+.1f} to {100 * high:+.1f})")
+def _points(words: str, value: float, low: float, high: float, limit: float = 1) -> Evidence:
+    low, high = max(low, -limit), min(high, limit)
+    return Evidence(f"{words} {100 * value:+.1f} points ({100 * low:+.1f} to {100 * high:+.1f})", value, low, high)

@@ -1,41 +1,65 @@
 """Check a student's function against known answers, and give a hint that fits the mistake."""
 
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import yaml
 
 
-@cache
-def exercises() -> dict[str, Any]:
-    """For each exercise: ``cases`` of arguments and right answer, a ``hint``, and likely ``mistakes`` on the first."""
-    return yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+def check(
+    answer: Callable[..., Any],
+    cases: Sequence[tuple[Any, Any]],
+    *,
+    hint: str = "",
+    mistakes: Sequence[tuple[Any, str]] = (),
+    moral: str = "",
+) -> str:
+    """What to tell a student who gave this function. Nothing that the function does makes this raise.
 
+    Parameters
+    ----------
+    answer : callable
+        The student's function. One that still returns ``...`` is not yet attempted.
+    cases : list of (arguments, right answer)
+        The arguments are a tuple, or a single value. A list among them is passed as a NumPy array.
+        Numbers must agree to about three digits, and anything else exactly.
+    hint : str
+        What a wrong answer is told.
+    mistakes : list of (wrong answer, hint)
+        Likely wrong answers to the first case, each with a hint of its own.
+    moral : str
+        What the right answer is told.
 
-def check(name: str, answer: Callable[..., Any]) -> str:
-    """What to tell a student who gave this function. One that still returns ``...`` is not yet attempted."""
-    exercise = exercises()[name]
-    for number, (*arguments, wanted) in enumerate(exercise["cases"]):
+    Examples
+    --------
+    >>> check(lambda x: 2 * x, [(1, 2), (3, 6)], moral="Twice is double.")
+    'Correct. Twice is double.'
+    """
+    for number, (arguments, wanted) in enumerate(cases):
+        arguments = arguments if isinstance(arguments, tuple) else (arguments,)
         call = f"{getattr(answer, '__name__', 'answer')}({', '.join(map(repr, arguments))})"
         try:
             given = answer(*(np.array(each) if isinstance(each, list) else each for each in arguments))
         except Exception as error:  # whatever the student's code raises
-            return f"Not yet: {call} raised {type(error).__name__}: {error}\nHint: {exercise['hint']}"
+            return _not_yet(f"{call} raised {type(error).__name__}: {error}", hint)
         if given is None:
-            return f"Not yet: {call} returned nothing. End the function with `return`, and not with `print`."
+            return _not_yet(f"{call} returned nothing.", "End the function with `return`, and not with `print`.")
         if given is ...:
             return f"Your turn: make {call} return {wanted}."
-        if not _close(given, wanted):
-            fitting = (hint for wrong, hint in exercise.get("mistakes", []) if not number and _close(given, wrong))
-            return f"Not yet: {call} gave {given}, and should give {wanted}.\nHint: {next(fitting, exercise['hint'])}"
-    return f"Correct. {exercise['moral']}"
+        if not _agree(given, wanted):
+            fitting = (advice for wrong, advice in mistakes if not number and _agree(given, wrong))
+            return _not_yet(f"{call} gave {given}, and should give {wanted}.", next(fitting, hint))
+    return f"Correct. {moral}".strip()
 
 
-def _close(given: Any, wanted: Any) -> bool:
+def _not_yet(problem: str, hint: str) -> str:
+    return f"Not yet: {problem}" + (f"\nHint: {hint}" if hint else "")
+
+
+def _agree(given: Any, wanted: Any) -> bool:
     try:
+        if np.asarray(wanted).dtype.kind not in "iuf":
+            return np.array_equal(given, wanted)
         return np.shape(given) == np.shape(wanted) and bool(np.allclose(given, wanted, rtol=1e-3, atol=1e-3))
     except (TypeError, ValueError):
         return False

@@ -1,42 +1,83 @@
-"""One notebook's corpus and settings, so that its cells need not repeat them."""
+"""What only a notebook needs: its checked settings, what its corpus has, and what it says to the report."""
 
-from collections.abc import Iterable
-from functools import cached_property
-from itertools import islice
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from IPython.display import display
 
-from avlab import plots
-from avlab.corpus.boxes import save_boxes
+from avlab.corpus.boxes import working_copy
 from avlab.corpus.clip import Clip, clips
 from avlab.corpus.demo import demo_location
 from avlab.corpus.manifest import load_corpus, where
-from avlab.corpus.splits import Fold, Split, splitter, take_order
+from avlab.corpus.splits import splitter
 from avlab.datasets.demo import is_demo
 from avlab.datasets.demo.files import PATH
+from avlab.dsp.trajectories import speech_span
 from avlab.errors import AvlabError, MissingStream, NotTestable, UnusableMedia
-from avlab.evaluation.comparison import Comparison, Conditions, compare, condition
+from avlab.evaluation.comparison import condition
 from avlab.evaluation.protocol import Protocol
-from avlab.evaluation.result import Result
-from avlab.evaluation.sweeps import Sweep, sweep
-from avlab.evaluation.verification import Verification, verify
-from avlab.features.appearance import require_motion
-from avlab.models.scoring import usable
-from avlab.notebook.page import RECORD, Page
-from avlab.parallel import headless
-from avlab.widgets import cropper, recordings, upload
+from avlab.features.contours import contours
+from avlab.notebook import exercises, outputs, parameters, privacy
+from avlab.notebook.claims import Evidence
+from avlab.plots import use_style
 
 SYNTHETIC = "This corpus is synthetic. Its rates show that the code runs, and say nothing about real speakers."
-WORKING_COPY = "data_manifest.local.csv"
+LONGEST_TEXT = 3.0  # seconds of speech; in any more, 20 frames miss whole syllables
+MAX_TRIED = 60  # rows that are read in search of an example
 
 
-class Lesson(Page):
-    """Loads the corpus (the demo, if ``manifest`` is empty) and says what it is.
+def _face(clip: Clip) -> None:
+    if clip.box:  # a box is the way that needs no face model
+        raise MissingStream("the row has a mouth box, so the whole face is not looked for.")
+    clip.pictures("face", frames=1)
 
-    ``snr`` and ``noise`` degrade the test rows of every comparison that names no conditions of its own.
+
+OF_A_CLIP: dict[str, Callable[[Clip], Any]] = {
+    "sound": Clip.sound,
+    "picture": lambda clip: clip.pictures(frames=1),
+    "face": _face,
+    "lips": Clip.track,
+    "motion": contours,
+}
+
+
+class Lesson:
+    """Check a notebook's parameters, load its corpus, and say what that is.
+
+    Parameters
+    ----------
+    manifest : str or Path
+        A CSV manifest. Empty is the synthetic demo.
+    split : str
+        The name of a :class:`~avlab.Split`. Empty suits the corpus.
+    seed : int
+    snr : float or None
+        The signal-to-noise ratio of ``condition``, in dB.
+    noise : str
+        "white", "coloured", "babble" or a sound file.
+    keep_going : bool
+        Count unusable rows as errors, and do not stop for them.
+    embed_media : bool
+        Keep faces and voices in a notebook that nobody watches, as when papermill runs it.
+    **others
+        The notebook's other parameters by name, so that they are checked too.
+
+    Attributes
+    ----------
+    corpus : pandas.DataFrame
+        What :func:`~avlab.load_corpus` gives.
+    split : Split
+    condition : dict
+        The test rows' condition, to pass to :func:`~avlab.compare` as ``conditions``.
+
+    Examples
+    --------
+    >>> lesson = avlab.Lesson(corpus.attrs["manifest"], snr=10)  # doctest: +SKIP
+    >>> if lesson.has("sound"):  # doctest: +SKIP
+    ...     rates = avlab.compare(["mfcc-rbf"], lesson.corpus, lesson.split, conditions=lesson.condition)
+    ...     lesson.finding(f"In noise, the voice identifies {rates['mfcc-rbf']}.")
     """
 
     def __init__(
@@ -48,220 +89,165 @@ class Lesson(Page):
         noise: str = "white",
         keep_going: bool = False,
         embed_media: bool = False,
+        **others: Any,
     ) -> None:
-        if not isinstance(embed_media, bool) or not isinstance(
-            keep_going, bool
-        ):  # the text "false" would count as true
-            raise AvlabError("keep_going and embed_media are True or False.")
+        settings = {"split": split, "seed": seed, "snr": snr, "noise": noise}
+        parameters.check(settings | {"keep_going": keep_going, "embed_media": embed_media} | others)
         self.corpus = load_corpus(manifest or demo_location(), keep_going=keep_going)
-        self.split, self.seed, self.noise = splitter(split, self.corpus), seed, noise
-        self.condition = condition(snr, noise)
-        self.synthetic = is_demo(self.corpus)
-        wholly_synthetic = all(PATH.search(file) for name in ("audio", "visual") for file in self.corpus[name] if file)
-        super().__init__(show_media=embed_media or wholly_synthetic, stamp="synthetic corpus" * self.synthetic)
-        self._noted: set[str] = set()
+        if (corrected := working_copy(self.corpus)) and corrected.exists():
+            self.corpus = load_corpus(corrected, keep_going=keep_going)
+        self.split, self.condition = splitter(split, self.corpus), condition(snr, noise)
+        self._synthetic, self._said = is_demo(self.corpus), set[str]()
+        self._lacking: dict[Any, str] = {}
+        files = [file for name in ("audio", "visual") for file in self.corpus[name] if file]
+        privacy.protect(embed_media or all(map(PATH.search, files)))
+        use_style()
         counts = f"{len(self.corpus)} utterances of {self.corpus['speaker'].nunique()} speakers"
-        name = Path(self.corpus.attrs["manifest"]).name
-        words = f"{name}: {counts}. Split: {self.split.name}. Test rows: {next(iter(self.condition))}. Seed: {seed}."
-        self.say("note", f"{words} Brackets hold 95 % intervals. {SYNTHETIC * self.synthetic}".strip())
+        words = f"{Path(self.corpus.attrs['manifest']).name}: {counts}. Split: {self.split.name}."
+        words += f" Test rows: {next(iter(self.condition))}. Seed: {seed}. Brackets hold 95 % intervals."
+        outputs.say("note", f"{words} {SYNTHETIC}" if self._synthetic else words)
 
-    @cached_property
-    def protocol(self) -> Protocol:
-        """The folds of the split."""
-        return Protocol(self.corpus, self.split)
+    def has(self, *needs: Any, quiet: bool = False) -> bool:
+        """Whether the corpus has all these. If not, the page says what is lacking: once, and not if ``quiet``.
 
-    @property
-    def texts(self) -> list[str]:
-        """The texts, starting with those that the first fold tests."""
-        tested = [text for _, test in self._folds[:1] for text in self.corpus["text"].iloc[test]]
-        return list(dict.fromkeys([*tested, *self.corpus["text"]]))
+        Parameters
+        ----------
+        *needs : str or Feature
+            What :meth:`example` takes, or one of these:
 
-    @property
-    def folds(self) -> list[int]:
-        """The folds' numbers, from 1."""
-        return list(range(1, max(len(self._folds), 1) + 1))
+            - "test rows": the split can be made;
+            - "spare takes": training rows can be held out, as choosing a setting needs;
+            - "fixed texts": short texts that recur in training and test, as a vector of stretched frames needs.
+        """
+        lacking = next((need for need in needs if self._why_not(need)), None)
+        if lacking is None or quiet:
+            return lacking is None
+        if lacking == "fixed texts" and self.has("test rows"):
+            self._say_once("caution", "No verdict rests on the paper's voice systems.", self._why_not(lacking))
+        else:
+            self.skip(f"what needs {_in_words(lacking)}", self._why_not(lacking))
+        return False
 
-    @property
-    def training_takes(self) -> int:
-        """The most training takes of a text that a speaker has in the first fold."""
-        return int(take_order(self.corpus.iloc[self.protocol.folds[0][0]])[1].max())
+    def skip(self, what: str, reason: object) -> None:
+        """Say that ``what`` is left out for a ``reason``, unless the page has already given that reason."""
+        self._say_once("skipped", f"Skipped: {what}.", str(reason))
 
-    @property
-    def _folds(self) -> list[Fold]:
-        try:
-            return self.protocol.folds
-        except NotTestable:
-            return []
+    def example(self, *needs: Any, speakers: int = 1) -> pd.DataFrame:
+        """The first row that has all these, from each of the first ``speakers`` who have one.
 
-    def has(self, need: str) -> bool:
-        """Whether there is an :meth:`example` of this."""
-        try:
-            return bool(self.example(need))
-        except NotTestable:
-            return False
+        Parameters
+        ----------
+        *needs : str or Feature
+            "sound" (a waveform), "picture", a whole "face", "lips" that can be followed, lip "motion",
+            or any feature, such as ``avlab.MFCC()``.
 
-    def degradations(self, *, snr: float | None = 5, **picture: float) -> Conditions:
-        """The clean condition, one in noise, and one for each picture setting, as far as the corpus allows."""
-        conditions = self.noises([snr] if snr is not None and self.has("sound") else [])
-        for name, value in picture.items() if self.has("picture") else ():
-            conditions |= condition(**{name: value})  # type: ignore[arg-type]
-        return conditions
+        Raises
+        ------
+        NotTestable
+            If there is no such row.
+        """
+        unknown = [need for need in needs if need not in OF_A_CLIP and not hasattr(need, "extract")]
+        if unknown:
+            raise AvlabError(f"A row cannot have {unknown[0]!r}. Ask for a feature, or one of {', '.join(OF_A_CLIP)}.")
+        tests = [OF_A_CLIP.get(need) or need.extract for need in needs]
+        kinds = self.corpus.groupby(["speaker", self.corpus["audio"] == "", self.corpus["visual"] == ""])
+        rows, found, problems = kinds.head(3), dict[str, int](), []
+        for place, (speaker, clip) in enumerate(zip(rows["speaker"], clips(rows), strict=True)):
+            if speaker not in found and len(found) < speakers and len(problems) < MAX_TRIED:
+                try:
+                    for test in tests:
+                        test(clip)
+                    found[speaker] = place
+                except UnusableMedia as error:
+                    problems.append(f"{where(rows, rows.index[place])}: {error}")
+        if not found:
+            raise NotTestable(problems[0])
+        return rows.iloc[list(found.values())]
 
-    def first(self, results: dict[str, Result]) -> Result:
-        """The first of some results, if there are any."""
-        if not results:
-            raise NotTestable("None of the systems can be tested on this corpus.")
-        return next(iter(results.values()))
+    def show(self, thing: Any, caption: str, *, public: bool = False, digits: int = 1) -> None:
+        """Show a figure, a table, a result or a sound under a caption. The report also exports it.
 
-    def noises(self, snrs: Iterable[float]) -> dict[str, dict[str, Any]]:
-        """The clean condition, then the lesson's noise at each signal-to-noise ratio."""
-        return condition() | {name: each for snr in snrs for name, each in condition(snr, self.noise).items()}
+        Parameters
+        ----------
+        thing : matplotlib.figure.Figure, pandas.DataFrame, a result, or IPython.display.Audio
+        caption : str
+        public : bool
+            That a figure or a sound holds no face or voice. Otherwise a report on real people withholds it.
+        digits : int
+            Decimals of a table's numbers.
+        """
+        outputs.show(thing, caption, public=public, digits=digits, stamp="synthetic corpus" * self._synthetic)
 
-    def compare(self, systems: Any, conditions: Conditions | None = None, *, takes: int | None = None) -> Comparison:
-        """:func:`avlab.compare` on this corpus, with a note of what is skipped. The report lists every result."""
-        split = Split(self.split.name, max_takes=takes)
-        found = compare(systems, self.corpus, split, conditions=conditions or self.condition, seed=self.seed)
-        for result in found.results.values() if takes else ():
-            result.system += f" (takes {takes})"
-        self._record(found.results.values(), found.skipped)
-        return found
+    def finding(self, sentence: str, *, topic: str | None = None) -> None:
+        """State a result of this run, as a sentence that stands alone. The report's front page lists it.
 
-    def sweep(self, system: Any, name: str = "", conditions: Conditions | None = None, **grid: Any) -> Sweep:
-        """:func:`avlab.sweep` on this corpus."""
-        found = sweep(
-            system, self.corpus, self.split, conditions=conditions or self.condition, seed=self.seed, name=name, **grid
-        )
-        self._record(
-            found.results.values(), {name or system: next(iter(found.skipped.values()))} if found.skipped else {}
-        )
-        return found
+        With a ``topic`` of "fusion" or "noise", the front page also opens with it.
+        """
+        outputs.say("finding", sentence, topic=topic)
 
-    def verify(self, systems: Iterable[str], **options: Any) -> dict[str, Verification]:
-        """:func:`avlab.verify` for each named system that this corpus can test."""
-        found, skipped = {}, {}
-        ((name, degraded),) = self.condition.items()
-        for system in systems:
+    def claim(
+        self, statement: str, evidence: Evidence | None, *needs: Any, source: str = "", in_source: str = ""
+    ) -> None:
+        """Judge a claim by this run's evidence. The report's front page lists the verdict.
+
+        Parameters
+        ----------
+        statement : str
+        evidence : Evidence or None
+            From a function of :mod:`avlab.notebook.claims`. None, where the notebook has said why it has none.
+        *needs : str or Feature
+            What the claim's method needs, as for :meth:`has`. Without it, the verdict is "not testable here".
+        source, in_source : str
+            Who makes the claim, and what they report.
+        """
+        reason = next(filter(None, map(self._why_not, needs)), "")
+        if reason or evidence is None:
+            evidence = Evidence(reason or "This run has none of the results that it needs.")
+        words = "" if evidence.words in self._said else f" {evidence.words[0].upper()}{evidence.words[1:].rstrip('.')}."
+        self._said |= {evidence.words} if np.isnan(evidence.value) else set()
+        record = {"source": source, "in_source": in_source, "verdict": evidence.verdict, "words": evidence.words}
+        outputs.say("claim", f"Claim: {statement}. Verdict: {evidence.verdict}.{words}", claim=statement, **record)
+
+    def exercise(self, answer: Callable[..., Any], cases: list[tuple[Any, Any]], **advice: Any) -> None:
+        """Check a student's function, and never raise. See :func:`avlab.notebook.exercises.check` for the arguments."""
+        outputs.say("exercise", exercises.check(answer, cases, **advice))
+
+    def _say_once(self, kind: str, text: str, reason: str) -> None:
+        if reason not in self._said:
+            self._said.add(reason)
+            outputs.say(kind, f"{text} {reason}")
+
+    def _why_not(self, need: Any) -> str:
+        """The reason why the corpus lacks this, or "" if it has it."""
+        of_the_split = {"test rows": self._folds, "spare takes": self._spare_takes, "fixed texts": self._fixed_texts}
+        if need not in self._lacking:
             try:
-                found[system] = verify(system, self.corpus, self.split, degradation=degraded, seed=self.seed, **options)
-                found[system].result.condition = f"{name}, with impostors withheld"
+                of_the_split.get(need, lambda: self.example(need))()
+                self._lacking[need] = ""
             except NotTestable as reason:
-                skipped[system] = str(reason)
-        self._record([each.result for each in found.values()], skipped)
-        return found
+                self._lacking[need] = str(reason)
+        return self._lacking[need]
 
-    def rates(self, comparison: Comparison, caption: str) -> None:
-        """Show a comparison as a table."""
-        with self.part(caption):
-            comparison.require()
-            table = comparison.table()
-            percent = {"accuracy": "rate (%)", "low": "95 % from", "high": "95 % to", "eer": "EER (%)"}
-            labels = ["system", *(["condition"] if len(comparison.conditions) > 1 else []), "n_test", "errors"]
-            labels += ["n_unscored"] * bool(table["n_unscored"].any())
-            table = pd.concat([table[labels], 100 * table[list(percent)]], axis=1)
-            self.table(table.rename(columns=percent | {"n_test": "test rows", "n_unscored": "unscored"}), caption)
+    def _folds(self) -> Any:
+        return Protocol(self.corpus, self.split).folds
 
-    def example(self, need: str = "sound", rows: pd.DataFrame | None = None) -> Clip:
-        """The first clip with "sound", a "picture", a whole "face", "lips" that can be followed, or lip "motion"."""
-        rows = self.corpus if rows is None else rows
-        having = rows if need == "sound" or (rows["visual"] == "").all() else rows[rows["visual"] != ""]
-        tests = {
-            "sound": Clip.sound,
-            "picture": lambda clip: clip.pictures(frames=1),
-            "face": _face,
-            "lips": Clip.track,
-            "motion": lambda clip: require_motion(clip, int(clip.track().seen.sum())),
-        }
-        reasons = []
-        for line, clip in zip(having.index, clips(having.head(20)), strict=False):
-            try:
-                tests[need](clip)
-                return clip
-            except UnusableMedia as error:
-                reasons.append(f"{where(rows, line)}: {error}")
-        raise NotTestable(reasons[0])
+    def _spare_takes(self) -> None:
+        protocol = Protocol(self.corpus, self.split)
+        for train, _ in protocol.folds:
+            protocol.development_folds(train)
 
-    def example_features(self, features: Any) -> Any:
-        """What stateless features make of the first row that has them."""
-        rows = self.corpus.head(20)
-        if not (kept := usable(features, rows)).any():
-            raise NotTestable("None of the first rows has these features.")
-        return features.transform(rows[kept].head(1))[0]
-
-    def examples(self, need: str, *, most: int = 20) -> dict[str, Clip]:
-        """An example from each speaker who has one, for the first ``most`` speakers."""
-        found = {}
-        for speaker, rows in islice(self.corpus.groupby("speaker", sort=False), most):
-            try:
-                found[speaker] = self.example(need, rows)
-            except NotTestable:
-                continue
-        return found or {"": self.example(need)}
-
-    def play(self, clip: Clip | None = None, caption: str = "An utterance from the corpus.") -> None:
-        """Show a player for a clip's sound, by default the first's."""
-        with self.part(caption):
-            sound = recordings.audio(clip or self.example("sound"))
-            if self.allows_media(caption):
-                self._emit({"text/html": self._caption(caption) + sound._repr_html_(), "text/plain": caption})
-
-    def player(self) -> None:
-        """Browse the recordings."""
-        if not headless():
-            display(recordings.player(self.corpus))
-            return
-        self.play()
-        with self.figure("One recording. JupyterLab lets you choose any.", panels=3, personal=True) as axes:
-            try:
-                recordings.draw_clip(*axes, clip=clips(self.corpus.head(1))[0])
-            except UnusableMedia as error:
-                raise NotTestable(str(error)) from None
-
-    def cropper(self) -> None:
-        """Correct mouth boxes, and save them to the manifest or, for the demo, to a working copy."""
-        caption = "The mouth box and the lip contours. JupyterLab lets you drag the box and save it."
-        if headless() or (self.corpus["visual"] == "").all():
-            with self.figure(caption, personal=True) as ax:
-                image, box = cropper.draw_mouth(ax, self.example("picture"))
-                plots.lips(image, None, 0, box=box, ax=ax)
-        else:
-            display(cropper.Cropper(self.corpus, self._save_boxes).widget)
-
-    def uploader(self, identifier: Any) -> None:
-        """Identify the speaker of an uploaded clip."""
-        if headless():
-            self.say("note", "In JupyterLab, a button here takes your own clip.")
-        else:
-            display(upload.uploader(identifier.identify))
-
-    def _save_boxes(self, rows: pd.DataFrame) -> str:
-        manifest = Path(self.corpus.attrs["manifest"])
-        tracked = self.synthetic and manifest.name == "data_manifest.csv"
-        saved = save_boxes(manifest, rows, target=manifest.with_name(WORKING_COPY) if tracked else None)
-        done = "Removed the box of" if rows["roi_x"].isna().all() else "Saved the box for"
-        return f"{done} {len(rows)} {'row' if len(rows) == 1 else 'rows'} in {saved}." + tracked * (
-            " To use this working copy in other notebooks, set their manifest to it."
-        )
-
-    def _record(self, results: Iterable[Result], skipped: dict[Any, str]) -> None:
-        results = list(results)
-        display(
-            {RECORD: {"kind": "results", "rows": [result.summary() for result in results]}, "text/plain": ""}, raw=True
-        )
-        for reason in dict.fromkeys(skipped.values()):
-            names = ", ".join(str(name) for name in skipped if skipped[name] == reason)
-            self.say("skipped", f"Skipped: {names}. {reason}")
-        for title in dict.fromkeys(result.condition for result in results if result.n_unscored):
-            most = max(result.n_unscored for result in results if result.condition == title)
-            self.say(
-                "note", f"Test rows that a system could not score, and that count as errors ({title}): up to {most}."
-            )
-        for note in dict.fromkeys(note for result in results for note in result.notes):
-            if note not in self._noted:
-                self._noted.add(note)
-                self.say("note", note, caution=True)
+    def _fixed_texts(self) -> None:
+        method = "Stretching an utterance to 20 frames suits only a short text that recurs"
+        trained, tested = (self.corpus["text"].iloc[side] for side in self._folds()[0])
+        if tested.isin(set(trained) - {""}).mean() < 0.5:
+            raise NotTestable(f"{method}; here the text column shows no such repeats between training and test rows.")
+        if not self._why_not("sound"):
+            sounds = (clip.sound() for clip in clips(self.example("sound", speakers=5)))
+            seconds = np.median([np.ptp(speech_span(sound.samples, sound.rate)) / sound.rate for sound in sounds])
+            if seconds > LONGEST_TEXT:
+                raise NotTestable(f"{method}; here an utterance lasts about {seconds:.0f} s.")
 
 
-def _face(clip: Clip) -> None:
-    if clip.box:  # a box is the way that needs no face model
-        raise MissingStream("the row has a mouth box, so the whole face is not looked for.")
-    clip.pictures("face", frames=1)
+def _in_words(need: Any) -> str:
+    names = {"sound": "a waveform", "picture": "pictures", "face": "the whole face", "motion": "lip motion"}
+    return names.get(need, need) if isinstance(need, str) else f"{type(need).__name__} features"
