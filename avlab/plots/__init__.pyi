@@ -5,7 +5,6 @@ from .recognition import (
     confusion as confusion,
     counts as counts,
     curves as curves,
-    outcomes as outcomes,
     rates as rates,
     rates_by as rates_by,
     sweep as sweep,
@@ -18,7 +17,6 @@ from .signals import (
     lips as lips,
     picture as picture,
     spectrogram as spectrogram,
-    traces as traces,
     waveform as waveform,
 )
 from .style import BOTH as BOTH, GREY as GREY, LIPS as LIPS, VOICE as VOICE, use_style as use_style

@@ -12,7 +12,6 @@ from matplotlib.ticker import MaxNLocator
 
 from avlab.errors import NotTestable
 from avlab.evaluation.comparison import Comparison
-from avlab.evaluation.metrics import accuracy_interval
 from avlab.evaluation.result import Result
 from avlab.plots.labels import legend, length, name_ticks, plain
 from avlab.plots.style import COLOURS, GREY, axes, looks
@@ -195,24 +194,6 @@ def sweep(swept: Any, label: str, *, ax: Axes | None = None, **options: Any) -> 
         name = ", ".join(f"{key} {value}" for key, value in zip(swept.names[1:], rest, strict=True))
         lines.setdefault(name or swept[setting].modality, {})[first] = swept[setting]
     return curves(lines, label, ax=ax, **options)
-
-
-def outcomes(sides: Mapping[str, tuple[np.ndarray, np.ndarray]], *, ax: Axes | None = None) -> Axes:
-    """A bar for each pair of predicted and true speakers."""
-    ax = axes(ax)
-    for name, (predicted, speakers) in sides.items():
-        correct = predicted == speakers
-        rate, (low, high) = 100 * correct.mean(), 100 * np.array(accuracy_interval(correct, speakers))
-        ax.bar(
-            f"{name}: {correct.sum()} of {len(correct)}",
-            rate,
-            0.5,
-            yerr=[[rate - low], [high - rate]],
-            color=COLOURS["voice"],
-        )
-    ax.axhline(100 / len(set(speakers)), color="0.75", linestyle=":")
-    ax.set(ylim=(0, 103), ylabel=RATE, title="dotted: chance")
-    return ax
 
 
 def counts(table: pd.DataFrame, label: str, *, ax: Axes | None = None) -> Axes:

@@ -1,7 +1,6 @@
 """Sound, pictures and lip contours."""
 
 from collections.abc import Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from avlab.dsp.mfcc import decibels
 from avlab.dsp.spectrum import frame, frame_sizes, frame_times, hamming, power_spectrum
 from avlab.frames import Frames
 from avlab.plots.labels import plain
-from avlab.plots.style import BOTH, DASHES, GREY, LIPS, VOICE, axes
+from avlab.plots.style import BOTH, GREY, LIPS, VOICE, axes
 
 RINGS = LIPS, "#F0E442"  # the colours of the outer and the inner contour
 
@@ -32,10 +31,10 @@ def waveform(sound: Any, *, ax: Axes | None = None) -> Axes:
     --------
     >>> ax = avlab.plots.waveform(avlab.clips(corpus)[0].sound())
     """
-    ax, step = axes(ax), -(-len(sound.samples) // 1500)
-    starts = np.arange(0, len(sound.samples), step)
-    low, high = np.minimum.reduceat(sound.samples, starts), np.maximum.reduceat(sound.samples, starts)
-    ax.fill_between(sound.offset + starts / sound.rate, low, high, color=VOICE, linewidth=0.6)
+    ax, samples = axes(ax), sound.with_silence()
+    starts = np.arange(0, len(samples), -(-len(samples) // 1500))
+    low, high = np.minimum.reduceat(samples, starts), np.maximum.reduceat(samples, starts)
+    ax.fill_between(min(sound.offset, 0) + starts / sound.rate, low, high, color=VOICE, linewidth=0.6)
     ax.set(xlabel="time (s)", ylabel="amplitude", xmargin=0)
     return ax
 
@@ -54,10 +53,11 @@ def spectrogram(sound: Any, *, ax: Axes | None = None) -> Axes:
     --------
     >>> ax = avlab.plots.spectrogram(avlab.clips(corpus)[0].sound())
     """
-    ax, hop_ms = axes(ax), max(4, len(sound.samples) / sound.rate)  # at most a thousand frames
+    ax, samples = axes(ax), sound.with_silence()
+    hop_ms = max(4, len(samples) / sound.rate)  # at most a thousand frames
     length, hop, size = frame_sizes(sound.rate, 16, hop_ms)
-    levels = decibels(power_spectrum(frame(sound.samples, length, hop), hamming(length), size), range_db=70)
-    times = sound.offset + frame_times(len(levels) + 1, sound.rate, 16, hop_ms)
+    levels = decibels(power_spectrum(frame(samples, length, hop), hamming(length), size), range_db=70)
+    times = min(sound.offset, 0) + frame_times(len(levels) + 1, sound.rate, 16, hop_ms)
     ax.imshow(levels.T, origin="lower", aspect="auto", cmap="Blues", extent=(times[0], times[-1], 0, sound.rate / 2000))
     ax.set(xlabel="time (s)", ylabel="frequency (kHz)")
     return ax
@@ -179,7 +179,7 @@ def lips(
     >>> clip = avlab.clips(corpus)[0]
     >>> ax = avlab.plots.lips(clip.frame_at(0), clip.track(), 0, zoom=True)
     """
-    x, y, width, height = area or (0, 0, *image.shape[1::-1])
+    x, y, width, height = (0, 0, *image.shape[1::-1]) if area is None else area
     step = 1 if zoom else -(-max(image.shape) // 640)  # a screen shows no more, and HD would draw slowly
     ax = picture(image[::step, ::step], extent=(x, x + width, y + height, y), ax=ax)
     if zoom:
@@ -189,38 +189,6 @@ def lips(
         ax.plot(*np.vstack([ring, ring[:1]]).T, color=colour, linewidth=1.2, scalex=False, scaley=False)
     if box is not None:
         ax.add_patch(Rectangle(box[:2], *box[2:], fill=False, color=BOTH, linewidth=1.5))
-    return ax
-
-
-def traces(
-    x: Any, values: np.ndarray, names: Sequence[str], *, now: float | None = None, ax: Axes | None = None
-) -> Axes:
-    """Draw lip measures against time.
-
-    Parameters
-    ----------
-    x : array, shape (frames,)
-        Times in seconds.
-    values : array, shape (frames, measures)
-        A line for each column.
-    names : sequence of str
-        The columns' names.
-    now : float, optional
-        A time to mark.
-    ax : Axes, optional
-        Where to draw; by default, pyplot's current axes. They are returned.
-
-    Examples
-    --------
-    >>> ax = avlab.plots.traces([0, 0.04], np.array([[0.3], [0.4]]), ["outer height"])
-    """
-    ax = axes(ax)
-    for column, name, dash, colour in zip(values.T, names, cycle(DASHES), cycle((LIPS, "#6A2F00"))):
-        ax.plot(x, column, marker=".", linestyle=dash, color=colour, label=name)
-    if now is not None:
-        ax.axvline(now, color=GREY, linewidth=1)
-    ax.set(xlabel="time (s)", ymargin=0.3)
-    ax.legend(ncols=2, loc="upper left", borderaxespad=0)
     return ax
 
 

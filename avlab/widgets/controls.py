@@ -72,8 +72,8 @@ def explore(
         return [each for each in (said if isinstance(said, list) else [said]) if _can_be_said(each)]
 
     said = paint()
-    values = ", ".join(f"{each.description} {getattr(each, 'label', each.value)}" for each in controls.values())
-    words = " ".join([f"Drawn at {values}."] * bool(values) + [each for each in said if isinstance(each, str)])
+    values = "; ".join(f"{each.description} = {getattr(each, 'label', each.value)}" for each in controls.values())
+    words = " ".join([f"Drawn with {values}."] * bool(values) + [each for each in said if isinstance(each, str)])
     if headless():
         outputs.show(figure, f"{caption} {words}".strip(), public=public)
         for sound in (each for each in said if not isinstance(each, str)):
@@ -91,7 +91,7 @@ def explore(
         control.observe(update, "value")
     row = ipywidgets.HBox([*beside, *controls.values()]).add_class("avlab-controls")
     widget = ipywidgets.VBox([row, news, image]).add_class("avlab-explorer")
-    present(widget, caption, f"<p>{message(words)}</p>", bytes(image.value))
+    present(widget, caption, message(words), bytes(image.value))
 
 
 def new_figure(height: float) -> Figure:

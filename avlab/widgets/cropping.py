@@ -196,7 +196,7 @@ class Cropper:
 
 
 def _middle_frame(clip: Clip) -> tuple[np.ndarray, LipTrack | None, int, list[int]]:
-    """The frame, a track, its place in that, and its box. Where no face is found a box is most needed, so it guesses."""
+    """The frame, a track, the frame's place in it, and its box: a guess where no face is found."""
     time, image = next(clip.frames(colour=True, only_middle=True))
     height, width = image.shape[:2]
     given = clip.box or ((0, 0, width, height) if clip.view == "mouth" else None)

@@ -69,8 +69,12 @@ def contour_player(clip: Clip, *, caption: str = "The lip contours in each frame
     def draw(left: Axes, right: Axes, frame: int) -> None:
         image, area = clip.region(seen[frame])
         plots.lips(image, track, seen[frame], area=area, zoom=True, ax=left)
-        plots.traces(times, sizes, SHAPE_NAMES[:4], now=times[frame], ax=right).set_ylabel("size (box widths)")
         left.set_title(f"{times[frame]:.2f} s")
+        right.set_prop_cycle(color=[plots.LIPS, "#6A2F00"] * 2, linestyle=["-", "-", "--", "--"])
+        right.plot(times, sizes, marker=".", markersize=3, label=SHAPE_NAMES[:4])
+        right.axvline(times[frame], color=plots.GREY, linewidth=1)
+        right.set(xlabel="time (s)", ylabel="size (box widths)", ymargin=0.3)
+        right.legend(ncols=2, loc="upper left", borderaxespad=0)
 
     last = len(seen) - 1
     frame = ipywidgets.IntSlider(last // 2, max=last, description="frame number")
@@ -109,7 +113,7 @@ def _draw_sound(left: Axes, right: Axes, clip: Clip) -> Audio | None:
     sound = clip.sound()
     plots.waveform(sound, ax=left).set_axis_on()
     plots.spectrogram(sound, ax=right).set_axis_on()
-    return Audio(sound.samples, rate=sound.rate)
+    return Audio(sound.with_silence(), rate=sound.rate)
 
 
 def _draw_mouths(ax: Axes, clip: Clip) -> None:

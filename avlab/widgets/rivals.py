@@ -124,7 +124,7 @@ def _card(role: str, row: pd.DataFrame) -> str:
 
 def _sound(clip: Clip) -> str:
     sound = clip.sound()
-    return f"{Audio(sound.samples, rate=sound.rate)._repr_html_()}<br>"
+    return f"{Audio(sound.with_silence(), rate=sound.rate)._repr_html_()}<br>"
 
 
 def _frame(clip: Clip) -> str:

@@ -27,8 +27,9 @@ def present(widget: DOMWidget, caption: str, still: str, picture: bytes | None =
     data = (bundle[0] if isinstance(bundle, tuple) else bundle) | {"text/plain": caption}
     display(data | ({"image/png": picture} if picture else {}), raw=True)
     style = f"<style>{(FOLDER / 'widgets.css').read_text(encoding='utf-8')}</style>"
+    still = f"<div>Run the cell for its controls. {still}</div>"
     still += f"<img src='{data_url(picture)}' alt='{escape(caption)}'>" if picture else ""
-    hidden = f"<div class='avlab-still' style='display:none'>{still}<p>Run the cell for its controls.</p></div>"
+    hidden = f"<div class='avlab-still' style='display:none'>{still}</div>"
     display({"text/html": f"{style}{hidden}<p><i>{message(caption)}</i></p>", "text/plain": ""}, raw=True)
 
 

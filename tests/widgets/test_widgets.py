@@ -247,5 +247,5 @@ def test_a_saved_notebook_reopens_with_its_pictures(notebook, look):
     expect(page.locator(".avlab-still:visible")).to_have_count(widgets)
     still = page.locator(".avlab-still").last
     assert still.locator("img").evaluate("image => image.naturalWidth") == 720
-    expect(still).to_contain_text("Drawn at fundamental frequency of the tone (Hz) 200.")
+    expect(still).to_contain_text("Drawn with fundamental frequency of the tone (Hz) = 200.")
     look(still)
