@@ -78,6 +78,5 @@ from .systems.named import (
     system as system,
 )
 from .systems.robust import robust as robust
-from .widgets.explorer import Choice as Choice, Slider as Slider
 
 __version__: str

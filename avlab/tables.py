@@ -65,6 +65,21 @@ def caption_html(caption: str) -> str:
     return caption and f"<p class='avlab-caption {NO_MATHEMATICS}'><i>{escape(caption)}</i></p>"
 
 
+def in_fractions(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with each column of numbers in per cent as fractions, and without the ``(%)`` in its heading.
+
+    >>> in_fractions(pd.DataFrame({"rate (%)": [87.5]})).to_dict("list")
+    {'rate': [0.875]}
+    """
+    columns = [
+        (cells.astype(float) / 100).round(12).rename(str(name).removesuffix(PER_CENT))
+        if str(name).endswith(PER_CENT) and (pd.api.types.is_numeric_dtype(cells) or cells.isna().all())
+        else cells
+        for name, cells in table.items()
+    ]
+    return pd.concat(columns, axis=1) if columns else table
+
+
 def to_csv(table: pd.DataFrame) -> str:
     """CSV without the index. Text that a spreadsheet would compute gets a leading apostrophe.
 
@@ -75,9 +90,7 @@ def to_csv(table: pd.DataFrame) -> str:
     def guard(cell: Any) -> Any:
         return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
-    words = {name: table[name].map(guard) for name in table if not pd.api.types.is_numeric_dtype(table[name])}
-    guarded = pd.DataFrame({name: words.get(name, table[name]) for name in table})
-    return guarded.rename(columns=guard).to_csv(index=False, lineterminator="\n")
+    return table.astype(object).map(guard).rename(columns=guard).to_csv(index=False, lineterminator="\n")
 
 
 def to_html(table: pd.DataFrame, digits: int = 1) -> str:
@@ -85,9 +98,3 @@ def to_html(table: pd.DataFrame, digits: int = 1) -> str:
     options: dict[str, Any] = {"index": False, "border": 0, "na_rep": "–", "classes": NO_MATHEMATICS}
     with pd.option_context("display.max_colwidth", None):
         return table.to_html(float_format=f"{{:.{digits}f}}".format, **options)
-
-
-def to_latex(table: pd.DataFrame, digits: int = 1) -> str:
-    """An escaped booktabs table without the index."""
-    styled = table.style.hide(axis="index").format(precision=digits, escape="latex", na_rep="--")
-    return str(styled.format_index(escape="latex", axis="columns").to_latex(hrules=True))

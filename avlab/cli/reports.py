@@ -35,15 +35,20 @@ def add_commands(commands: Commands) -> None:
 
 
 def report(options: Namespace) -> int:
-    from avlab.notebook import parameters
-    from avlab.report import build
+    from avlab.report import build, parameter_file
 
-    given = (parameters.read_file(options.f) if options.f else {}) | dict(options.p)
+    values, grid, only, notebooks = parameter_file.read(options.f) if options.f else ({}, {}, [], None)
     flags = {"manifest": options.manifest, "embed_media": options.embed_media, "keep_going": options.keep_going}
-    given |= {name: value for name, value in flags.items() if value}
-    if options.grid:
-        given["grid"] = given.get("grid", {}) | {name: values for name, *values in options.grid}
-    failures = build.report(options.out, given, only=options.only, notebooks=options.notebooks)
+    given = dict(options.p) | {name: value for name, value in flags.items() if value}
+    grid = {name: items for name, items in grid.items() if name not in given} | {
+        name: items for name, *items in options.grid
+    }
+    request = parameter_file.Request(values | given, grid, options.only or only, options.notebooks or notebooks)
+    try:
+        failures = build.report(options.out, request)
+    except KeyboardInterrupt:
+        print(f"avlab: stopped. Any report in {options.out} is as it was.", file=sys.stderr)
+        raise
     for failure in failures:
         print(f"avlab: {failure}", file=sys.stderr)
     print(options.out / "index.html")
@@ -52,6 +57,7 @@ def report(options: Namespace) -> int:
 
 def lab(options: Namespace) -> None:
     from jupyterlab.labapp import LabApp
+    from traitlets.config import Config
 
     from avlab.notebook.parameters import notebook_folder
 
@@ -64,4 +70,6 @@ def lab(options: Namespace) -> None:
             shutil.copyfile(notebook, folder / notebook.name)
     # Without this, a "python3" kernel in the user's own Jupyter folder would win over this environment's.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
-    LabApp.launch_instance([f"--ServerApp.root_dir={folder.resolve()}", *options.extra])
+    # As a setting, and not as an argument, the first page gives way to one that the user names.
+    first = Config(LabApp={"default_url": f"/lab/tree/{min(source.glob('*.ipynb')).name}"})
+    LabApp.launch_instance([f"--ServerApp.root_dir={folder.resolve()}", *options.extra], config=first)

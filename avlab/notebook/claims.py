@@ -18,8 +18,6 @@ from avlab.evaluation.metrics import paired_difference
 from avlab.evaluation.result import Result
 from avlab.evaluation.sweeps import Sweep
 
-CLAIMS: dict = {}
-
 
 class Evidence(NamedTuple):
     """A measure that a claim says is above zero.

@@ -28,6 +28,7 @@ BORDERS = {
 }
 DOTS, SHOWN_DOTS = 130, 95  # to the inch: drawn finer than shown, so that it stays sharp when zoomed
 FOR_PRINT = {"pdf.fonttype": 42, "svg.hashsalt": "avlab"}  # journals refuse the default, Type 3 fonts
+STAMP = ""  # small words for the corner of every figure, which stay with it wherever it is copied
 
 
 def say(kind: str, text: str, **record: Any) -> None:
@@ -93,7 +94,7 @@ def _show_figure(figure: Figure, caption: str, public: bool, stamp: str) -> None
     if privacy.withholding() and not public:  # it would be withheld anyway, so it is not worth drawing
         _emit(privacy.notice(caption))
         return
-    if stamp:
+    if stamp := stamp or STAMP:
         figure.text(1, 0, stamp, ha="right", va="top", fontsize=6.5, color="0.45")
     figure.draw_without_rendering()
     figure.set_layout_engine("none")  # it is laid out and measured once, for all formats

@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
@@ -11,9 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
-from avlab import cache
 from avlab.corpus.degradation import MADE_NOISES, Degradation
 from avlab.corpus.splits import Split
 from avlab.errors import AvlabError
@@ -58,25 +57,35 @@ def notebook_folder() -> Path:
 
 
 def find_notebooks(folder: Path, only: Sequence[str] = ()) -> list[Path]:
-    """The folder's notebooks, or those whose names start with one of ``only``."""
-    found = sorted(folder.glob("*.ipynb"))
-    starts = tuple(start.zfill(2) for start in only)
-    for start in starts or [""]:
-        if not any(path.name.startswith(start) for path in found):
+    """The folder's notebooks, or those whose names are, or else start with, one of ``only``."""
+    found, chosen = sorted(folder.glob("*.ipynb")), set()
+    for start in only or [""]:
+        number = start.zfill(2) if start.isdecimal() else start
+        matches = [path for path in found if path.stem == start] or [
+            path for path in found if path.name.startswith(number)
+        ]
+        if not matches:
             raise AvlabError(f"{folder} has no notebook {start}. It has: {', '.join(p.stem for p in found) or 'none'}.")
-    return [path for path in found if path.name.startswith(starts or "")]
+        chosen.update(matches)
+    return sorted(chosen)
 
 
 def defaults(notebook: Path) -> dict[str, Any]:
-    """The names and values in a notebook's parameters cell."""
+    """The names and values in a notebook's parameters cell. A value that must be computed is given as ``...``."""
     try:
         cells = json.loads(notebook.read_bytes())["cells"]
         code = "\n".join("".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", ()))
-        return {line.targets[0].id: ast.literal_eval(line.value) for line in ast.parse(code).body}  # type: ignore[attr-defined]
-    except (ValueError, SyntaxError, AttributeError, KeyError):
-        raise AvlabError(
-            f"{notebook.name} must be a notebook whose parameters cell holds plain `name = value` lines."
-        ) from None
+        lines = ast.parse(code).body
+    except (ValueError, SyntaxError, KeyError, TypeError):
+        raise AvlabError(f"{notebook.name} must be a notebook whose parameters cell holds plain Python.") from None
+    values: dict[str, Any] = {}
+    for line in lines:
+        match line:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value) if value:
+                values[name] = ...
+                with suppress(ValueError):
+                    values[name] = ast.literal_eval(value)
+    return values
 
 
 def check(values: Mapping[str, Any]) -> None:
@@ -136,18 +145,18 @@ def checked(given: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
     >>> checked({"snrs": "10,0", "gain": "0.5"}, {"snrs": [20], "gain": 1})
     {'snrs': [10, 0], 'gain': 0.5}
     """
-    for name in given.keys() - known.keys():
+    for name in (name for name in given if name not in known):
         advice = "".join(f" Did you mean {close}?" for close in get_close_matches(str(name), known, 1))
         raise AvlabError(f"There is no parameter {name!r}.{advice} The notebooks take: {', '.join(known)}.")
     values = {name: _converted(name, value, known[name]) for name, value in given.items()}
     check(values)
-    return values | {name: os.path.abspath(Path(values[name]).expanduser()) for name in FILES if _is_file(values, name)}  # noqa: PTH100
+    return {name: located(value) if is_file(name, value) else value for name, value in values.items()}
 
 
 def _converted(name: str, given: Any, default: Any) -> Any:
     """Text as a value like the default. Where the default gives no lead, whatever the text looks like."""
     if isinstance(default, list | tuple):
-        items = given.strip("[]() ").replace(",", " ").split() if isinstance(given, str) else given
+        items = re.findall(r"""[^][(),\s'"]+""", given) if isinstance(given, str) else given
         like = default[0] if len({type(item) for item in default}) == 1 else None
         return [_converted(name, item, like) for item in (items if isinstance(items, list | tuple) else [items])]
     if isinstance(given, str) and not isinstance(default, str):
@@ -173,49 +182,17 @@ def _one_of(value: str, options: list[str]) -> None:
         raise AvlabError(f"{value!r} is not one of {', '.join(get_close_matches(value, options, 8, 0))}.")
 
 
-def _is_file(values: dict[str, Any], name: str) -> bool:
-    return bool(values.get(name)) and not (name == "noise" and values[name] in MADE_NOISES)
+def is_file(name: str, value: Any) -> bool:
+    """Whether a parameter's value names a file."""
+    return name in FILES and isinstance(value, str) and value not in ("", *MADE_NOISES * (name == "noise"))
 
 
-def read_file(path: Path) -> dict[str, Any]:
-    """The parameters in a YAML file. The files that it names are found from its own folder."""
-    try:
-        values = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}  # all text, so that 010 is not octal
-    except (OSError, yaml.YAMLError) as error:
-        raise AvlabError(f"The parameters file {path} cannot be read: {' '.join(str(error).split())}") from None
-    if not isinstance(values, dict) or not isinstance(values.get("grid", {}), dict):
-        raise AvlabError(f"{path} must hold lines such as `seed: 1`, and may hold a `grid:` of lists.")
-    token = str(values.pop("run", ""))
-
-    def located(name: str, file: Any) -> Any:
-        if name not in FILES or not isinstance(file, str) or not _is_file({name: file}, name):
-            return file
-        beside = path.parent / Path(file.replace("\\", "/")).expanduser()
-        place = cache.key("location", token, file)
-        remembered = cache.lookup([place]) if token and not beside.exists() else {}
-        return remembered.get(place, str(beside))
-
-    grid = {
-        name: [located(name, item) for item in items] if isinstance(items, list) else [items]
-        for name, items in values.pop("grid", {}).items()
-    }
-    return {name: located(name, value) for name, value in values.items()} | ({"grid": grid} if grid else {})
+def located(file: str, folder: Path = Path()) -> str:
+    """The absolute path of a file that is named from this folder."""
+    path = folder / Path(file).expanduser()
+    return str(path.parent.resolve() / path.name)
 
 
-def as_file(values: dict[str, Any], folder: Path) -> str:
-    """The text of a parameters file in ``folder`` that repeats a run, and gives away no absolute path.
-
-    A file that is near the report is named by a relative path. Any other goes by its bare name, and this machine's
-    cache remembers where it lies.
-    """
-    saved = {name: value for name, value in values.items() if name != "embed_media"}
-    token = cache.key("run", values)[-12:]
-    for name in (name for name in FILES if _is_file(values, name)):
-        file = Path(values[name]).resolve()
-        shared = next((up for up in [folder.resolve(), *folder.resolve().parents][:3] if file.is_relative_to(up)), None)
-        if shared and not Path.home().parent.is_relative_to(shared):
-            saved[name] = Path(os.path.relpath(file, folder.resolve())).as_posix()
-        else:
-            saved |= {name: file.name, "run": token}
-            cache.store({cache.key("location", token, file.name): str(file)})
-    return yaml.safe_dump(saved, allow_unicode=True, default_flow_style=None, sort_keys=False)
+def is_plain(value: Any) -> bool:
+    """Whether a value comes back the same from a parameters file."""
+    return all(isinstance(item, str | int | float | None) for item in (value if isinstance(value, list) else [value]))

@@ -1,104 +1,162 @@
-"""Executed notebooks as HTML pages that need no network: equations are MathML, and pictures are embedded."""
+"""Executed notebooks as pages that need no network: equations are MathML, and pictures are embedded."""
 
+import base64
 import re
-from collections import Counter
-from collections.abc import Callable
 from functools import cache
 from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree import ElementTree
 
-import mistune
+import pandas as pd
+from anyascii import anyascii
 from jinja2 import Environment, FileSystemLoader
 from latex2mathml.converter import convert
 from markupsafe import Markup
-from pygments import highlight
+from nbconvert import TemplateExporter
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from nbformat import NotebookNode
 from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
+from traitlets.config import Config
 
-from avlab.notebook.page import RECORD
+from avlab import tables
+from avlab.report.latex import to_latex
+from avlab.report.running import step
+
+TEMPLATES = Path(__file__).with_name("templates")
+SHOWN = [
+    "text/html",
+    "text/markdown",
+    "image/svg+xml",
+    "image/png",
+    "image/jpeg",
+    "image/gif",
+    "text/latex",
+    "text/plain",
+]
+Files = dict[str, str | bytes]
 
 
 class Chapter(NamedTuple):
-    """One notebook's page, and the records that its lesson left in the outputs."""
+    """What the front page, and a later run, need to know of an executed notebook.
+
+    ``records`` are those of its outputs, each with the id of its ``cell``. ``stamp`` is a digest of all that it ran on.
+    """
 
     name: str
     title: str
-    body: Markup
     records: list[dict[str, Any]]
     failure: str
+    files: list[str]
+    stamp: str
 
 
-def chapter(name: str, notebook: Any, failure: str, write: Callable[[str, str], None]) -> Chapter:
-    """Render a notebook. Its figures and tables are moved out to files by ``write(path, text)``."""
-    pieces, records, numbers = [], [], Counter[str]()
-    for cell in notebook.cells:
-        tags = cell.metadata.get("tags", ())
-        if cell.cell_type == "markdown" and "papermill-error-cell-tag" not in tags:
-            pieces.append(_markdown()(cell.source))
-        elif cell.cell_type == "code":
-            title = (
-                "Parameters of this run" if "injected-parameters" in tags else f"Code [{cell.execution_count or ' '}]"
+def take_exports(name: str, notebook: NotebookNode) -> tuple[list[dict[str, Any]], Files]:
+    """A notebook's records, and its figures and tables as files by name. The outputs are left with links to those."""
+    records, files = [], Files()
+    for index, cell in enumerate(notebook.cells):
+        for output in cell.get("outputs", ()):
+            if not (record := dict(output.get("data", {}).get(tables.RECORD, {}))):
+                continue
+            folder, forms = "tables", Files()
+            if (table := record.pop("table", {})).get("data"):
+                forms = table_files(pd.DataFrame(table["data"], columns=table["columns"]), record.get("digits", 1))
+            elif "application/pdf" in output.data and "image/svg+xml" in output.data:
+                page, drawing = output.data.pop("application/pdf"), output.data.pop("image/svg+xml")
+                folder, forms = "figures", {"pdf": base64.b64decode(page), "svg": drawing}
+            words = re.findall(
+                "[a-z0-9]+", anyascii(record.get("caption") or step(notebook, index)).lower().split(". ")[0]
             )
-            code = highlight(cell.source, PythonLexer(), HtmlFormatter())
-            pieces.append(f"<details class='code'><summary>{title}</summary>{code}</details>")
-            for output in cell.outputs:
-                pieces.append(_output(output))
-                if record := output.get("data", {}).get(RECORD):
-                    records.append(record)
-                    numbers[record["kind"]] += 1
-                    stem = f"{record['kind']}s/{name}-{numbers[record['kind']]}"
-                    files = {kind: record.pop(kind) for kind in ("svg", "csv", "tex") if kind in record}
-                    for kind, text in files.items():
-                        write(f"{stem}.{kind}", text)
-                    links = " ".join(f"<a href='{escape(stem)}.{kind}'>{kind.upper()}</a>" for kind in files)
-                    pieces.append(f"<div class='files'>{links}</div>" * bool(files))
-    headings = (cell.source for cell in notebook.cells if cell.cell_type == "markdown" and cell.source.startswith("# "))
-    return Chapter(
-        name, next(headings, f"# {name}").partition("\n")[0][2:], Markup("\n".join(pieces)), records, failure
-    )
+            stem = "-".join([f"{folder}/{name}", *words[:8]])
+            stem += f"-{len(files) // 2 + 1}" * any(f"{stem}.{kind}" in files for kind in forms)
+            files |= {f"{stem}.{kind}": content for kind, content in forms.items()}
+            output.metadata["avlab/files"] = {kind: f"{stem}.{kind}" for kind in forms}
+            records.append(record | {"cell": cell.id})
+    return records, files
+
+
+def table_files(table: pd.DataFrame, digits: int = 1) -> Files:
+    """A table by suffix: as LaTeX, with its rates in per cent, and as CSV, with them as fractions."""
+    return {"csv": tables.to_csv(tables.in_fractions(table)), "tex": to_latex(table, digits)}
+
+
+def body(notebook: NotebookNode, folder: Path) -> Markup:
+    """A notebook's cells as HTML, without its exercises. Pictures that its text links to are found in ``folder``."""
+    resources = {"folder": str(folder), "markdown": _markdown}
+    return Markup(_exporter().from_notebook_node(notebook, resources)[0])
 
 
 def render(template: str, **values: Any) -> str:
     """Fill a template, escaping every value."""
-    return (
-        _templates()
-        .get_template(template)
-        .render(code_style=Markup(HtmlFormatter().get_style_defs(".highlight")), **values)
+    code_style = Markup(HtmlFormatter().get_style_defs(".highlight"))
+    return _templates().get_template(template).render(code_style=code_style, **values)
+
+
+def with_contents(page: str, **values: Any) -> str:
+    """A page of an earlier run, with the list of chapters as it now stands."""
+    return re.sub("<nav .*?</nav>", lambda _: render("contents.html", **values), page, count=1, flags=re.DOTALL)
+
+
+class _Renderer(IPythonRenderer):
+    """Jupyter's Markdown, with equations as MathML, which a browser typesets without a script."""
+
+    def block_math(self, body: str) -> str:
+        return f"<span class='equation'>{_mathml(body, 'block')}</span>"
+
+    def latex_environment(self, name: str, body: str) -> str:
+        return self.block_math(body if name.startswith("equation") else f"\\begin{{{name}}}{body}\\end{{{name}}}")
+
+    def inline_math(self, body: str) -> str:
+        return _mathml(body, "inline")
+
+
+def _markdown(source: str, folder: str, attachments: dict[str, Any] | None = None) -> str:
+    renderer = _Renderer(
+        escape=False, exclude_anchor_links=True, embed_images=True, path=folder, attachments=attachments
     )
-
-
-def _output(output: Any) -> str:
-    data = output.get("data", {})
-    for kind in ("image/png", "image/jpeg"):
-        if kind in data:
-            description = escape(data.get("text/plain", "A figure"))
-            return f'<img src="data:{kind};base64,{data[kind].strip()}" alt="{description}">'
-    if "text/html" in data:
-        return f"<div class='output'>{data['text/html']}</div>"
-    if output.output_type == "error":
-        return f"<pre class='failure'>{escape(output.ename)}: {escape(output.evalue)}</pre>"
-    text = output.get("text") or data.get("text/plain")
-    return f"<pre>{escape(text)}</pre>" if text else ""
-
-
-@cache
-def _markdown() -> Any:
-    markdown: Any = mistune.create_markdown(plugins=["math", "table"])
-    markdown.renderer.register("block_math", lambda _, tex: f"<div class='equation'>{_mathml(tex, 'block')}</div>")
-    markdown.renderer.register("inline_math", lambda _, tex: _mathml(tex, "inline"))
-    return markdown
+    try:
+        return MarkdownWithMath(renderer=renderer).render(source)
+    except (ValueError, OSError):  # a picture that the cell has lost must not cost the report
+        return f"<pre>{escape(source)}</pre>"
 
 
 def _mathml(tex: str, display: str) -> str:
+    """Browsers never break a ``math`` element, so an equation is set in pieces, between which a phone may break it."""
     try:
-        return re.sub("<mi>(?=(cos|log|exp)<)", "<mi class='function'>", convert(tex, display=display))
+        row = ElementTree.fromstring(convert(tex, xmlns="", display=display))[0]
     except Exception:  # the converter has no common error class, and an edited equation must not cost the report
         return f"<code>{escape(tex)}</code>"
+    start = f"<math displaystyle='{str(display == 'block').lower()}'>"
+    html = f"<span>{start}"
+    for number, part in enumerate(row):
+        if (
+            part.tag == "mo"
+            and part.text in ("=", "+", "−")
+            and number
+            and row[number - 1].tag in ("mi", "mn", "mrow", "msub", "msup", "msubsup", "mfrac")
+        ):
+            part.set("form", "infix")
+            html += f"</math>{start}"
+        html += ElementTree.tostring(part, "unicode")
+        if part.tag == "mspace" and part.get("width") in ("1em", "2em"):  # \quad and \qquad part two statements
+            html += f"</math></span><span>{start}"
+    return re.sub("<mi>(?=(cos|sin|log|ln|exp)<)", "<mi class='function'>", f"{html}</math></span>")
+
+
+@cache
+def _exporter() -> TemplateExporter:
+    config = Config(
+        NbConvertBase={"display_data_priority": SHOWN}, TagRemovePreprocessor={"remove_cell_tags": {"exercise"}}
+    )
+    return TemplateExporter(
+        config,
+        template_name="base",
+        template_file="cells.html.j2",
+        extra_template_paths=[str(TEMPLATES)],
+        optimistic_validation=True,
+    )
 
 
 @cache
 def _templates() -> Environment:
-    return Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True, trim_blocks=True
-    )
+    return Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True)

@@ -1,92 +1,165 @@
-"""Execute one notebook with papermill, in a kernel of this interpreter."""
+"""Execute notebooks with papermill, a few at once, in kernels of this interpreter.
 
-import json
+A kernel ends with this process, however that ends: ipykernel watches its parent.
+"""
+
+import asyncio
 import os
 import re
 import sys
+import threading
+from collections.abc import Generator
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import nbformat
-import papermill
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
+from nbformat import NotebookNode
+from papermill.clientwrap import PapermillNotebookClient
+from papermill.engines import NotebookExecutionManager
+from papermill.execute import remove_error_markers
+from papermill.iorw import load_notebook_node
+from papermill.parameterize import parameterize_notebook
+from tqdm import tqdm
 
-from avlab.parallel import shared_folders
+from avlab.parallel import cores, shared_folders
 
-COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
-# Folders that start at the root, a drive or the home folder, but not a web address, a fraction or a phoneme, /a/.
-ANY_FOLDER = re.compile(r"""(?<![\w./:<…)\]-])(?:~|[A-Za-z]:)?(?:[/\\][^/\\\s'"<>]+){2,}[/\\](?=[^/\\\s])""")
-
-
-def execute(notebook: Path, parameters: dict[str, Any], *, jobs: int) -> tuple[Any, str]:
-    """The executed notebook, as far as it got, and what went wrong ("" if nothing did)."""
-    settings = shared_folders()
-    settings |= {"AVLAB_JOBS": str(jobs), "AVLAB_EXPORT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=CRITICAL"]
-
-    class ThisInterpreter(AsyncKernelManager):
-        kernel_spec = KernelSpec(argv=[*command, "--HistoryManager.enabled=False"], env=settings, language="python")
-
-    with TemporaryDirectory() as folder:
-        output, failure = Path(folder, notebook.name), ""
-        try:
-            papermill.execute_notebook(
-                str(notebook),
-                str(output),
-                parameters,
-                kernel_name="python3",
-                language="python",
-                progress_bar=False,
-                request_save_on_cell_execute=False,
-                autosave_cell_every=0,
-                kernel_manager_class=ThisInterpreter,
-                resources={"metadata": {"path": str(notebook.parent)}},
-            )
-        except papermill.PapermillExecutionError as error:
-            first_line = error.source.strip().partition("\n")[0]
-            failure = f"failed in cell [{error.exec_count}], `{first_line}`: {error.ename}: {error.evalue}"
-        except RuntimeError as error:  # the kernel died, as when memory runs out
-            failure = f"lost its kernel ({error})"
-        executed = nbformat.read(output if output.exists() else notebook, as_version=4)
-    if failure.startswith("lost"):
-        begun = [cell for cell in executed.cells if cell.metadata.get("papermill", {}).get("start_time")]
-        failure += f" in cell [{sum(cell.cell_type == 'code' for cell in begun)}]"
-    return executed, failure
+MAX_KERNELS = 4  # each holds the libraries, about 400 MB
+HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
+SET_UP = """
+import os, sys
+os.chdir({folder!r})
+if "matplotlib" in sys.modules:
+    sys.modules["matplotlib"].rcdefaults()
+from avlab.notebook.privacy import protect
+protect({show_media})
+get_ipython().reset()
+"""
 
 
-def without_paths(text: str, folders: list[str]) -> str:
-    """The text with every absolute folder cut to an ellipsis. ``folders`` are known ones, whose names may hold spaces.
+class ThisInterpreter(AsyncKernelManager):
+    """Whatever kernel a notebook names, it gets the Python in which avlab is installed."""
 
-    >>> without_paths("see /home/ann/my study/a.csv, /usr/lib/b.py and 1/2/3 or /a/", ["/home/ann/my study"])
-    'see …/a.csv, …/b.py and 1/2/3 or /a/'
+    arguments = ["-f", "{connection_file}", "--log-level=CRITICAL", "--HistoryManager.enabled=False"]
+    kernel_spec = KernelSpec(argv=[sys.executable, "-m", "ipykernel_launcher", *arguments], language="python")
+
+
+def load(path: Path) -> NotebookNode:
+    """A notebook, less what an earlier run or JupyterLab left in it."""
+    notebook = remove_error_markers(load_notebook_node(str(path)))
+    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags]
+    notebook.metadata.pop("widgets", None)
+    notebook.metadata.papermill = {}
+    return notebook
+
+
+def inject(notebook: NotebookNode, values: dict[str, Any]) -> NotebookNode:
+    """The notebook with a cell that sets these parameters, in place of any that it had."""
+    return parameterize_notebook(notebook, values, kernel_name="python3", language="python") if values else notebook
+
+
+def step(notebook: NotebookNode, index: int) -> str:
+    """The heading under which a cell stands."""
+    texts = (cell.source for cell in notebook.cells[: index + 1] if cell.cell_type == "markdown")
+    return ["", *HEADING.findall("\n".join(texts))][-1]
+
+
+def execute(notebooks: dict[Path, NotebookNode], *, show_media: bool, reuse: bool) -> Generator[tuple[Path, str]]:
+    """Fill in the notebooks' outputs, and yield each one's path as it ends, with its failure or "".
+
+    With ``reuse``, a kernel is reset and given the next notebook, which saves importing the libraries again.
+    Closing the generator kills the kernels.
     """
-    for folder in sorted((each for each in folders if Path(each).is_absolute() and Path(each).name), key=len)[::-1]:
-        folder += os.sep * (len(Path(folder).parts) < 3)  # alone, a folder such as /a could be a phoneme
-        for spelling in (folder, json.dumps(folder)[1:-1]):  # the second is how papermill writes a parameter
-            text = text.replace(spelling, "…" + "/" * folder.endswith(os.sep))
-    return ANY_FOLDER.sub("…/", COLOUR_CODES.sub("", text))
+    return _Kernels(notebooks, show_media, reuse).run_all()
 
 
-def remove_paths(notebook: Any, folders: list[str]) -> None:
-    """Take absolute paths out of a notebook's injected parameters, text outputs and metadata."""
+class _Kernels:
+    def __init__(self, notebooks: dict[Path, NotebookNode], show_media: bool, reuse: bool) -> None:
+        self.notebooks, self.show_media, self.reuse = notebooks, show_media, reuse
+        self.count = max(1, min(cores(), MAX_KERNELS, len(notebooks)))
+        self._waiting, self._steps = set(notebooks), dict[Path, str]()
+        self._managers: list[ThisInterpreter] = []
+        self._thread, self._stopped = threading.local(), threading.Event()
 
-    def cleaned(value: Any) -> Any:
-        if isinstance(value, str):
-            return value if "base64," in value else without_paths(value, folders)
-        if isinstance(value, list):
-            return [cleaned(item) for item in value]
-        if isinstance(value, dict):
-            kept = ("svg", "tex")
-            return {
-                key: item if key in kept or key.startswith("image/") else cleaned(item) for key, item in value.items()
-            }
-        return value
+    def run_all(self) -> Generator[tuple[Path, str]]:
+        cells = sum(len(notebook.cells) for notebook in self.notebooks.values())
+        look = "{percentage:3.0f}%|{bar:10}| {elapsed} {desc}"
+        self._bar = tqdm(total=cells, bar_format=look, leave=False, dynamic_ncols=True, disable=None)
+        with self._bar, ThreadPoolExecutor(self.count) as pool:
+            try:
+                # The later notebooks are the slower, and starting them first keeps the cores busy to the end.
+                pending = {pool.submit(self._run, path) for path in reversed(self.notebooks)}
+                while pending:
+                    done, pending = wait(pending, 0.5, FIRST_COMPLETED)
+                    self._bar.set_description_str(" | ".join(list(self._steps.values())))
+                    for path, failure in (future.result() for future in done):
+                        tqdm.write(f"{path.stem}: {'failed' if failure else 'done'}", sys.stderr)
+                        yield path, failure
+            finally:
+                self._stopped.set()
+                pool.shutdown(wait=False, cancel_futures=True)
+                for manager in self._managers:
+                    if provisioner := manager.provisioner:
+                        with suppress(OSError):  # it has just ended by itself
+                            asyncio.run(provisioner.kill())
 
-    notebook.metadata["papermill"] = cleaned(notebook.metadata.get("papermill", {}))
+    def _run(self, path: Path) -> tuple[Path, str]:
+        """Execute a notebook as far as it goes, and say what went wrong ("" if nothing did)."""
+        self._waiting.discard(path)
+        notebook, failure = self.notebooks[path], ""
+
+        def begin(cell: NotebookNode, cell_index: int) -> None:
+            if self._stopped.is_set():
+                raise KeyboardInterrupt
+            self._steps[path] = f"{path.stem.partition('_')[0]} {step(notebook, cell_index)}"
+            self._bar.update()
+
+        record = NotebookExecutionManager(notebook, progress_bar=False, autosave_cell_every=0)
+        manager, channels = getattr(self._thread, "kernel", None) or (ThisInterpreter(), None)
+        self._managers.append(manager)
+        client = PapermillNotebookClient(
+            record, manager, on_cell_start=begin, coalesce_streams=True, record_timing=False
+        )
+        client.kc = channels
+        record.notebook_start()
+        lost = True
+        try:
+            self._set_up(client, path.parent)
+            client.execute()
+            failure, lost = _failure(notebook), False
+        except RuntimeError as error:  # the kernel died, as when memory runs out
+            begun = sum(
+                cell.cell_type == "code" and bool(cell.metadata.papermill.start_time) for cell in notebook.cells
+            )
+            failure = f"lost its kernel ({error}) in cell [{begun}]"
+        finally:
+            record.notebook_complete()
+            self._steps.pop(path, None)
+            keep = self.reuse and self._waiting and not (lost or failure)
+            self._thread.kernel = (client.km, client.kc) if keep else None
+            if client.km and not keep:
+                client._cleanup_kernel()
+        return path, failure
+
+    def _set_up(self, client: PapermillNotebookClient, folder: Path) -> None:
+        """Start the client's kernel if it is new, and make it empty and private before the first cell runs."""
+        settings = {"AVLAB_JOBS": str(cores() // self.count), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        with client.setup_kernel(env=os.environ | shared_folders() | settings | {"AVLAB_EXPORT": "1"}):
+            code = SET_UP.format(folder=str(folder), show_media=self.show_media)
+            reply = client.wait_for_reply(client.kc.execute(code, silent=True))["content"]
+        if reply["status"] != "ok":
+            raise RuntimeError(reply.get("evalue"))
+
+
+def _failure(notebook: NotebookNode) -> str:
     for cell in notebook.cells:
-        if "injected-parameters" in cell.metadata.get("tags", ()):
-            cell.source = cleaned(cell.source)
-        if cell.cell_type == "code":
-            cell.outputs = nbformat.from_dict(cleaned(cell.outputs))
+        for error in (output for output in cell.get("outputs", ()) if output.output_type == "error"):
+            if (
+                not (error.ename == "SystemExit" and error.evalue in ("", "0"))
+                and "raises-exception" not in cell.metadata.tags
+            ):
+                first_line = cell.source.strip().partition("\n")[0]
+                return f"failed in cell [{cell.execution_count}], `{first_line}`: {error.ename}: {error.evalue}"
+    return ""

@@ -1,86 +1,114 @@
 """What a report's front page says, gathered from the records that its notebooks left."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from avlab import cache
-from avlab.corpus.manifest import LABELS, NUMBERS
 from avlab.evaluation.comparison import condition
-from avlab.evaluation.leaks import content_digests
+from avlab.evaluation.display import RATES
 from avlab.evaluation.result import SUMMARY
-from avlab.notebook.claims import CLAIMS
-from avlab.plots.style import BOTH, GREY, LIPS, VOICE
 from avlab.report.pages import Chapter
+from avlab.systems.named import SYSTEMS
 
-HEADLINES = {
-    "mfcc-mlp": ("Voice, as in the paper", VOICE),
-    "dct-mlp": ("Lips, as in the paper", LIPS),
-    "mfcc+dct-mlp": ("Both, as in the paper", BOTH),
-    "robust": ("All that the corpus has", BOTH),
-    "brightness-rbf": ("Brightness alone", GREY),
+MODALITIES = {"voice": ("Voice", "mfcc-mlp"), "lips": ("Picture", "dct-mlp"), "both": ("Both", "mfcc+dct-mlp")}
+CLAIMS = {
+    "source": "paper",
+    "claim": "claim",
+    "in_source": "in the paper",
+    "words": "in this run",
+    "verdict": "verdict",
 }
+COLUMNS = ["notebook", *SUMMARY, "networks", "notes"]
 
 
-class Summary(NamedTuple):
-    """``results`` has every rate. ``usual`` has each system's under the run's own condition."""
+class Summary:
+    """The findings of some chapters, which ran with these parameter ``values`` on the split of this name.
 
-    results: pd.DataFrame
-    usual: pd.DataFrame
-    claims: pd.DataFrame
-    failures: list[str]
+    ``results`` has every rate. ``systems`` has each named system's under the run's own condition, the best first,
+    but for those that something other than the person may have helped: those are ``suspect``.
+    """
 
-    def headlines(self) -> list[tuple[str, str, Any]]:
-        """The description, colour and row of each main system that was tested."""
-        return [(*HEADLINES[name], self.usual.loc[name]) for name in HEADLINES if name in self.usual.index]
+    def __init__(self, chapters: list[Chapter], values: dict[str, Any], split: str) -> None:
+        self.chapters = chapters
+        self.failures = [f"{chapter.name}.ipynb {chapter.failure}" for chapter in chapters if chapter.failure]
+        rows = [{"notebook": record["chapter"], **row} for record in self.records("results") for row in record["rows"]]
+        self.networks = {name: digest for row in rows for name, digest in row.get("networks", {}).items()}
+        cells = [{name: _cell(value) for name, value in row.items()} for row in rows]
+        self.results = pd.DataFrame(cells, columns=COLUMNS).drop_duplicates()
+        (usual,) = condition(values["snr"], values["noise"])
+        named = [row for row in rows if row["system"] in SYSTEMS and (row["condition"], row["split"]) == (usual, split)]
+        first = {row["system"]: row for row in reversed(named)}
+        ranked = sorted(first.values(), key=lambda row: (-row["accuracy"], row["eer"], row["system"]))
+        self.systems, self.suspect = [row for row in ranked if not row["clue"]], [row for row in ranked if row["clue"]]
 
+    def records(self, kind: str) -> list[dict[str, Any]]:
+        """The records of one kind, each with the name of its ``chapter``."""
+        found = ((chapter.name, record) for chapter in self.chapters for record in chapter.records)
+        return [record | {"chapter": name} for name, record in found if record.get("kind") == kind]
 
-def summarise(chapters: list[Chapter], values: dict[str, Any]) -> Summary:
-    results, (title,) = _results(chapters), condition(values.get("snr"), values.get("noise", "white"))
-    usual = results[results["condition"] == title].drop_duplicates("system").set_index("system", drop=False)
-    failures = [f"{chapter.name}.ipynb {chapter.failure}" for chapter in chapters if chapter.failure]
-    return Summary(results, usual, _claims(chapters), failures)
+    def findings(self, topic: str) -> list[dict[str, Any]]:
+        """Each chapter's last word on a topic."""
+        return list({each["chapter"]: each for each in self.records("finding") if each.get("topic") == topic}.values())
+
+    def headlines(self) -> list[dict[str, Any]]:
+        """For voice, pictures and both, the best system and the paper's; then the best baseline."""
+        rows = []
+        for modality, (sense, papers) in MODALITIES.items():
+            best = [row for row in self.systems if row["modality"] == modality][:1]
+            rows += [
+                row | {"role": f"{sense}, the best" + " and the paper's" * (row["system"] == papers)} for row in best
+            ]
+            rows += [
+                row | {"role": f"{sense}, the paper's"}
+                for row in self.systems
+                if row["system"] == papers and row not in best
+            ]
+        return rows + [row | {"role": "Baseline"} for row in self.systems if row["modality"] == "baseline"][:1]
+
+    def cautions(self) -> list[str]:
+        """What to distrust: what the notebooks warn of, the headline rates' notes, and a baseline that beats chance."""
+        headlines = self.headlines()
+        clues = [
+            f"The baseline {row['system']} identifies {100 * row['accuracy']:.1f} % where chance gives "
+            f"{100 * row['chance']:.1f} %, so lighting or skin tone alone gives speakers away."
+            for row in headlines
+            if row["modality"] == "baseline" and row["low"] > row["chance"]
+        ]
+        clues += [f"{row['clue']} Rates that may rest on it are in the chapters only." for row in self.suspect]
+        said = [record["text"] for record in self.records("caution")]
+        return list(dict.fromkeys([*said, *(note for row in headlines for note in row["notes"]), *clues]))
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The front page's tables by name, with rates in per cent."""
+
+        def rates(rows: list[dict[str, Any]], labels: list[str]) -> pd.DataFrame:
+            table = pd.DataFrame(rows, columns=[*labels, *RATES])
+            return table.assign(**{name: 100.0 * table[name].astype(float) for name in RATES}).rename(columns=RATES)
+
+        return {
+            "headline": rates(self.headlines(), ["role", "system"]).rename(columns={"role": "judged by"}),
+            "systems": rates(self.systems, ["system", "description"]),
+            "claims": pd.DataFrame(self.records("claim"), columns=list(CLAIMS)).rename(columns=CLAIMS),
+        }
 
 
 def side_by_side(summaries: dict[str, Summary]) -> dict[str, pd.DataFrame]:
     """Tables of rates and of verdicts, with a column for each run."""
     rates = {
-        label: pd.Series(
-            {
-                row.system: f"{100 * row.accuracy:.1f} ({100 * row.low:.1f} to {100 * row.high:.1f})"
-                for row in each.usual.itertuples()
-            },
-            dtype=str,
-        )
+        label: {
+            row["system"]: f"{100 * row['accuracy']:.1f} ({100 * row['low']:.1f} to {100 * row['high']:.1f})"
+            for row in each.systems
+        }
         for label, each in summaries.items()
     }
-    verdicts = {label: each.claims.set_index("claim")["verdict"] for label, each in summaries.items()}
+    verdicts = {
+        label: {row["claim"]: row["verdict"] for row in each.records("claim")} for label, each in summaries.items()
+    }
     return {
-        "Recognition rates in %, with 95 % intervals": pd.concat(rates, axis=1).rename_axis("system").reset_index(),
-        "The papers' claims": pd.concat(verdicts, axis=1).reset_index(),
+        "Recognition rates in %, with 95 % intervals": pd.DataFrame(rates).reset_index(names="system"),
+        "The claims": pd.DataFrame(verdicts).reset_index(names="claim"),
     }
 
 
-def fingerprint(corpus: pd.DataFrame) -> str:
-    """A digest of the labels, spans, boxes and media content, which does not depend on where the files lie."""
-    content = [content_digests(corpus[name].tolist()) for name in ("audio", "visual")]
-    return cache.key("corpus", corpus[[*LABELS, "view", *NUMBERS]].to_numpy().tolist(), content)[-16:]
-
-
-def _results(chapters: list[Chapter]) -> pd.DataFrame:
-    rows = [
-        {"notebook": chapter.name, **row, "notes": " ".join(row["notes"])}
-        for chapter in chapters
-        for record in chapter.records
-        for row in record.get("rows", ())
-    ]
-    return pd.DataFrame(rows, columns=["notebook", *SUMMARY, "notes"]).drop_duplicates()
-
-
-def _claims(chapters: list[Chapter]) -> pd.DataFrame:
-    judged = {record["claim"]: record for chapter in chapters for record in chapter.records if "claim" in record}
-    rows = []
-    for name, claim in CLAIMS.items():
-        record = judged.get(name, {"verdict": "not run", "words": f"Notebook {claim.notebook} tests it."})
-        rows.append((claim.paper, claim.statement, claim.figure, record["words"], record["verdict"]))
-    return pd.DataFrame(rows, columns=["paper", "claim", "in the paper", "in this run", "verdict"])
+def _cell(value: Any) -> Any:
+    return " ".join(map(str, value)) if isinstance(value, list | dict) else value

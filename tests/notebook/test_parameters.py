@@ -1,12 +1,15 @@
+from pathlib import Path
+
+import nbformat
+import numpy as np
 import pytest
 
 from avlab import AvlabError
-from avlab.cli import main
 from avlab.notebook import parameters
-from avlab.report import running
 
 NOTEBOOKS = [parameters.defaults(path) for path in parameters.find_notebooks(parameters.notebook_folder())]
 KNOWN = {name: value for each in NOTEBOOKS for name, value in each.items()}
+OWN = {"gain": 1, "name": "a", "cutoff": None, "sizes": [], "pair": (1, 2), "loud": False, "steps": ..., "by": {}}
 
 
 def test_a_parameter_has_one_default_in_all_notebooks_and_passes_its_own_check():
@@ -24,52 +27,52 @@ def test_a_parameter_has_one_default_in_all_notebooks_and_passes_its_own_check()
         ("snr", "-5", -5),
         ("keep_going", "False", False),
         ("wavelets", "haar,db2", ["haar", "db2"]),
+        ("wavelets", "['haar', \"db2\"]", ["haar", "db2"]),
         ("grain", "2.5", 2.5),
+        ("gain", "0.5", 0.5),
+        ("name", "007", "007"),
+        ("cutoff", "high", "high"),
+        ("sizes", "1,2", [1, 2]),
+        ("pair", "3 4", [3, 4]),
+        ("loud", "yes", True),
+        ("steps", "[1, 2]", [1, 2]),
+        ("by", {"a": "1"}, {"a": 1}),
     ],
 )
 def test_text_becomes_the_type_of_the_default(name, text, value):
-    assert parameters.checked({name: text}, KNOWN) == {name: value}
+    assert parameters.checked({name: text}, KNOWN | OWN) == {name: value}
+
+
+@pytest.mark.parametrize(("name", "text"), [("gain", "much"), ("loud", "1"), ("pair", "a,b"), ("hidden", "none")])
+def test_text_of_another_type_is_refused(name, text):
+    with pytest.raises(AvlabError, match=f"The parameter {name} takes"):
+        parameters.checked({name: text}, KNOWN | OWN)
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"),
+    ("values", "cause"),
     [
-        ("-p hiden 5", "Did you mean hidden?"),
-        ("-p hidden many", "whole number"),
-        ("-p hidden 0", "from 1 to"),
-        ("-p snr nan", "from -60 to"),
-        ("-p split halve", "no split"),
-        ("-p split column:fold", "column 'fold'"),
-        ("-p split first:6", "no test rows"),
-        ("-p wavelet harr", "haar"),
-        ("-p verified mfcc-mpl", "no system"),
-        ("-p noise absent.wav", "no absent.wav"),
-        ("--only 11", "no notebook 11"),
-        ("--grid seed 0 x", "whole number"),
-        ("--grid seed", "0 combinations"),
-        ("-f absent.yaml", "cannot be read"),
+        ({"level": 0}, "level is from 1 to 6"),
+        ({"level": 2.0}, "level takes a whole number"),
+        ({"snr": "10"}, "snr takes a number"),
+        ({"wavelets": "db4"}, "wavelets takes a list"),
+        ({"levels": []}, "one or more"),
+        ({"embed_media": "false"}, "True or False"),
+        ({"seed": True}, "whole number"),
     ],
 )
-def test_a_mistake_is_refused_before_any_kernel_starts(small_manifest, tmp_path, capsys, monkeypatch, arguments, cause):
-    monkeypatch.setattr(running, "execute", None)
-    assert main(["report", "--manifest", str(small_manifest), "--out", str(tmp_path / "out"), *arguments.split()]) == 1
-    assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
+def test_a_kernel_refuses_what_a_report_would(values, cause):
+    with pytest.raises(AvlabError, match=cause):
+        parameters.check(values)
 
 
-@pytest.mark.parametrize("out", ["study/report", "far/far/far/away"])
-def test_a_saved_file_finds_its_manifest_and_holds_no_absolute_path(tmp_path, out):
-    manifest = tmp_path / "study" / "corpus.csv"
-    for folder in (manifest.parent, tmp_path / out):
-        folder.mkdir(parents=True)
-    manifest.touch()
-    values = KNOWN | {"manifest": str(manifest), "seed": 4}
-    (tmp_path / out / "p.yaml").write_text(text := parameters.as_file(values | {"embed_media": True}, tmp_path / out))
-    again = parameters.checked(parameters.read_file(tmp_path / out / "p.yaml"), KNOWN)
-    assert tmp_path.name not in text and "embed_media" not in again and manifest.samefile(again["manifest"])
-    assert KNOWN | again | {"manifest": str(manifest)} == values
+def test_a_kernel_takes_what_python_users_write():
+    values = {"manifest": Path("a.csv"), "snrs": np.arange(3), "levels": range(1, 3), "hidden": np.int64(5), "mine": id}
+    assert parameters.check(values) is None
 
 
-def test_a_file_that_is_not_a_mapping_is_refused(tmp_path):
-    (tmp_path / "p.yaml").write_text("seed = 1")
-    with pytest.raises(AvlabError, match="seed: 1"):
-        parameters.read_file(tmp_path / "p.yaml")
+def test_a_parameters_cell_may_hold_any_python(tmp_path):
+    code = "import math\ngain: float = 2\nturn = 2 * math.pi\nnames = ['a']"
+    cell = nbformat.v4.new_code_cell(code, metadata={"tags": ["parameters"]})
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "a.ipynb")
+    assert parameters.defaults(tmp_path / "a.ipynb") == {"gain": 2, "turn": ..., "names": ["a"]}
