@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,6 @@ from hypothesis import settings
 
 import avlab
 from avlab.datasets.demo import write_demo_manifest
-from avlab.io import face_models
 from tests.studio import Studio
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
@@ -23,8 +23,7 @@ def private_folders(tmp_path_factory):
     os.environ["AVLAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["AVLAB_MODELS"] = str(DATA / "models")
     os.environ["AVLAB_VOICE_MODEL"] = str(DATA / "models" / "campplus-for-tests.onnx")
-    os.environ["AVLAB_OFFLINE"] = "1"
-    face_models.HOST = "offline:"  # so that no test can reach for the real host, even where the models are absent
+    os.environ["AVLAB_OFFLINE"] = "1"  # so that no test can reach for a real host, even where the networks are absent
 
 
 @pytest.fixture(scope="session")
@@ -49,6 +48,9 @@ def examples(request, doctest_namespace):
     """The names that the docstrings' examples take for granted."""
     if isinstance(request.node, pytest.DoctestItem):
         doctest_namespace.update(avlab=avlab, np=np, corpus=request.getfixturevalue("small"))
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture

@@ -23,14 +23,20 @@ from .evaluation.comparison import (
     evaluate as evaluate,
 )
 from .evaluation.impersonation import synchrony_check as synchrony_check
+from .evaluation.pairs import draw_trials as draw_trials
 from .evaluation.result import Result as Result
 from .evaluation.sweeps import over_seeds as over_seeds, sweep as sweep
+from .evaluation.trials import TrialResult as TrialResult, trials as trials
 from .evaluation.verification import verify as verify
 from .features.appearance import DCT as DCT, DWT as DWT, Brightness as Brightness
 from .features.contours import LipKinetics as LipKinetics, LipModulation as LipModulation, LipShape as LipShape
 from .features.embedding import Embedding as Embedding
 from .features.extraction import Feature as Feature
-from .features.pretrained import FaceEmbedding as FaceEmbedding, VoiceEmbedding as VoiceEmbedding
+from .features.pretrained import (
+    FaceEmbedding as FaceEmbedding,
+    SpeechAmount as SpeechAmount,
+    VoiceEmbedding as VoiceEmbedding,
+)
 from .features.robust import (
     Motion as Motion,
     PictureQuality as PictureQuality,
@@ -59,8 +65,9 @@ from .fusion.rules import (
     PossibilityRule as PossibilityRule,
 )
 from .fusion.streams import Fusion as Fusion
-from .lips.tracking import track_lips as track_lips
+from .lips.tracking import LipTrack as LipTrack, track_lips as track_lips
 from .models.artmap import ARTMAPClassifier as ARTMAPClassifier, FuzzyARTMAP as FuzzyARTMAP
+from .models.cosine import CentredCosine as CentredCosine
 from .models.gmm import GMMUBM as GMMUBM, Supervector as Supervector
 from .models.hmm import HMM as HMM
 from .models.imported import ImportedScores as ImportedScores
@@ -71,12 +78,14 @@ from .models.rbf import RBF as RBF
 from .models.wrappers import Augmented as Augmented, FrameVote as FrameVote, PerText as PerText
 from .notebook.lesson import Lesson as Lesson
 from .recognition.identification import Identifier as Identifier, identify as identify
+from .recognition.labels import check_labels as check_labels
 from .systems.named import (
     SYSTEMS as SYSTEMS,
     configure as configure,
     sound_and_lips as sound_and_lips,
     system as system,
 )
+from .systems.pretrained import pretrained as pretrained
 from .systems.robust import robust as robust
 
 __version__: str

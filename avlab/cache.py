@@ -20,7 +20,18 @@ from typing import Any, TypeVar
 
 from avlab import source
 
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "av", "soxr", "pywavelets", "pillow", "pandas", "onnxruntime")
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "av",
+    "soxr",
+    "pywavelets",
+    "pillow",
+    "pandas",
+    "onnxruntime",
+    "opencv-python-headless",
+)
 MAX_BYTES = 8 * 2**30  # past this, the older half of the entries goes
 BATCH = 500  # SQLite limits the number of values in one statement
 SIZES = ("page_count", "freelist_count", "page_size")

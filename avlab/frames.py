@@ -15,10 +15,19 @@ NEEDS_VECTORS = (
 
 
 class Frames(np.ndarray):
-    """An array of frames × coefficients, with the middle of each frame in ``times`` (seconds).
+    """An array of frames × coefficients that knows its ``times``.
 
     Slicing and arithmetic give plain arrays, as the times may no longer fit.
 
+    Parameters
+    ----------
+    values : array of shape (frames, coefficients)
+        The features.
+    times : array of shape (frames,)
+        The middle of each frame, in seconds from the utterance's start.
+
+    Examples
+    --------
     >>> Frames([[1.0, 2.0], [3.0, 4.0]], [0.0, 0.04]).times.tolist()
     [0.0, 0.04]
     """

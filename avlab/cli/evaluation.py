@@ -17,8 +17,18 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--system", required=True, metavar="NAME", help="such as mfcc-mlp, mfcc+dct-rbf or robust")
     parser.add_argument("--split", metavar="S", help=SPLITS)
     parser.add_argument("--snr", type=float, metavar="DB", help="add noise to the test rows")
+    parser.add_argument("--duration", type=float, metavar="SECONDS", help="test on only the start of each row")
     parser.add_argument("--noise", help="white (default), coloured, babble or a sound file")
     parser.add_argument("--scores", metavar="FILE", type=Path, help="also save every trial's score in a new CSV file")
+    add_answer_options(parser)
+    add_run_options(parser)
+
+    parser = add_command(commands, trials, "score a list of pairs of recordings, of people never seen")
+    parser.add_argument("list", metavar="LIST", help="lines of `1 a.wav b.wav` (VoxCeleb) or `a b target` (Kaldi)")
+    parser.add_argument("--root", required=True, metavar="DIR", help="the folder of the recordings, or of wav.scp")
+    parser.add_argument("--system", default="pretrained", metavar="NAME", help="or pretrained-audio, pretrained-visual")
+    parser.add_argument("--prior", type=float, default=0.01, metavar="P", help="of a genuine pair (default: 0.01)")
+    parser.add_argument("--scores", metavar="FILE", type=Path, help="also save `enrol test score` lines in a new file")
     add_answer_options(parser)
     add_run_options(parser)
 
@@ -32,15 +42,30 @@ def evaluate(options: Namespace) -> None:
 
     if options.noise and options.snr is None:
         raise AvlabError("--noise needs --snr, which says how loud the noise is.")
-    if options.scores and (options.scores.exists() or not options.scores.parent.is_dir()):
-        raise AvlabError(f"--scores needs a new file in a folder that exists, which {options.scores} is not.")
+    _check_new(options.scores)
     avlab.system(options.system)  # refuses a mistyped name before the corpus is read
     corpus = avlab.load_corpus(options.manifest, keep_going=options.keep_going)
-    noise = {"snr": options.snr, "noise": options.noise or "white"}
+    noise = {"snr": options.snr, "noise": options.noise or "white", "duration": options.duration}
     result = avlab.evaluate(options.system, corpus, options.split, seed=options.seed, **noise)
     if options.scores:
         replace_file(options.scores, to_csv(result.trials()).encode())
     print(json.dumps(result.summary()) if options.json else repr(result))
+
+
+def trials(options: Namespace) -> None:
+    from avlab.corpus.sheet import replace_file
+
+    _check_new(options.scores)
+    settings = {name: getattr(options, name) for name in ("root", "prior", "keep_going", "seed")}
+    result = avlab.trials(options.list, options.system, **settings)
+    if options.scores:
+        replace_file(options.scores, result.to_kaldi().encode())
+    print(json.dumps(result.summary()) if options.json else repr(result))
+
+
+def _check_new(scores: Path | None) -> None:
+    if scores and (scores.exists() or not scores.parent.is_dir()):
+        raise AvlabError(f"--scores needs a new file in a folder that exists, which {scores} is not.")
 
 
 def cache(options: Namespace) -> None:

@@ -169,9 +169,10 @@ def condition(snr: float | None = None, noise: str | Path = "white", **degradati
     >>> condition() | condition(snr=10)
     {'clean': {}, 'white noise at 10 dB': {'snr': 10, 'noise': 'white'}}
     """
+    degradation = {name: value for name, value in degradation.items() if value is not None}
     Degradation(snr, str(noise), **degradation)  # refuses a mistake, even in a setting that is not in use
     words = [] if snr is None else [f"{Path(noise).name} noise at {snr:g} dB"]
-    words += [WORDS.get(name, name + " {}").format(value) for name, value in degradation.items() if value is not None]
+    words += [WORDS.get(name, name + " {}").format(value) for name, value in degradation.items()]
     return {", ".join(words) or "clean": ({} if snr is None else {"snr": snr, "noise": str(noise)}) | degradation}
 
 
@@ -226,17 +227,17 @@ def compare_on(
     screened, skipped, results = {}, {}, {}
     for name, system in systems.items():
         try:
-            screened[name] = screen(system, protocol, degraded)._asdict()
+            screened[name] = screen(system, protocol, degraded)
         except NotTestable as reason:
             skipped[name] = str(reason)
-    for name, outcome in protocol.run({n: systems[n] for n in screened}, protocol.rounds(folds, versions)).items():
+    fair = {name: screened[name].fair(systems[name]) for name in screened}
+    for name, outcome in protocol.run(fair, protocol.rounds(folds, versions)).items():
         if isinstance(outcome, NotTestable):
             skipped[name] = str(outcome)
             continue
+        details = {"seed": seed, "notes": screened[name].notes, "clue": screened[name].clue}
         for (label, settings), result in zip(conditions.items(), outcome, strict=True):
-            results[name, label] = replace(
-                result, condition=label, degradation={**settings}, seed=seed, **screened[name]
-            )
+            results[name, label] = replace(result, condition=label, degradation={**settings}, **details)
     return Comparison(results, skipped)
 
 

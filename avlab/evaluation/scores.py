@@ -16,8 +16,10 @@ from avlab.fusion.streams import Fusion
 from avlab.io import media
 from avlab.models.scoring import all_parts, features_of, score, streams_read, train
 from avlab.parallel import map_all
+from avlab.systems.pretrained import Pretrained
 
 LAYERS = ("dsp", "io", "lips", "datasets", "corpus", "features", "models", "fusion", "systems", "evaluation")
+FUSIONS = (Fusion, Pretrained)  # scored stream by stream; a subclass may fit in its own way, and is scored whole
 
 
 class Scores(NamedTuple):
@@ -65,7 +67,7 @@ def _remembered(job: Job, keys: list[str] | None = None) -> list[Scores]:
 
 
 def _computed(job: Job) -> list[Scores]:
-    if type(job.system) is Fusion:
+    if type(job.system) in FUSIONS:
         return _fused(job)
     started = time.process_time()
     model = train(job.system, job.rows, job.speakers, optional=job.optional)
@@ -98,7 +100,7 @@ def _keys(job: Job) -> list[str]:
     unseeded = any(getattr(part, "random_state", 0) is None for part in all_parts(job.system)) and time.time_ns()
     training, *tests = rows_identities([job.rows, *job.tests], job.system)
     model = cache.key("model", system_identity(job.system), job.optional, unseeded, training, job.speakers.tolist())
-    if job.rule_rows is not None and type(job.system) is Fusion:
+    if job.rule_rows is not None and type(job.system) in FUSIONS:
         model = cache.key("model", model, rows_identities([job.rule_rows]), job.rule_rows["speaker"].tolist())
     return [cache.key("scores", model, test) for test in tests]
 

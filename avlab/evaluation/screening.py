@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from avlab import cache
 from avlab.corpus.clip import clips
@@ -15,13 +16,24 @@ from avlab.evaluation.protocol import Protocol
 from avlab.evaluation.scores import rows_identities, system_identity
 from avlab.fusion.streams import Fusion
 from avlab.models.scoring import streams_read, usable
+from avlab.systems.pretrained import Pretrained
 
 
 class Screened(NamedTuple):
-    """``clue`` names something other than the person that may tell the speakers apart, if there is such a thing."""
+    """``clue`` names something other than the person that may tell the speakers apart, if there is such a thing.
+
+    ``left_out`` are the streams of a fusion that would be such a clue.
+    """
 
     notes: list[str]
     clue: str
+    left_out: list[str]
+
+    def fair(self, system: Any) -> Any:
+        """The system without those streams."""
+        if not self.left_out:
+            return system
+        return clone(system).set_params(streams=[each for each in system.streams if each[0] not in self.left_out])
 
 
 @cache.session()
@@ -59,14 +71,18 @@ def _screened(system: Any, protocol: Protocol, degraded: Sequence[pd.DataFrame])
         notes.append(f"The rates leave out {', '.join(untested)}: no fold both trains on them and tests them.")
     if not good.all():
         notes.append(f"{(~good).sum()} of {len(good)} rows are unusable: they train nothing, and fail in a test.")
-    if isinstance(system, Fusion):
-        notes += _stream_notes(system, corpus, good)
+    uneven = _uneven_streams(system, corpus, good, notes) if isinstance(system, Fusion) else {}
+    left_out = list(uneven) if isinstance(system, Pretrained) else []  # a Fusion is even-handed by itself
+    for name, without in uneven.items():
+        effect = "is left out" if left_out else "only ranks the speakers who have it"
+        notes.append(f"The {name} stream {effect}, as lacking it would give away {', '.join(without)}.")
     clue = _framing_clue(corpus) if "picture" in streams else ""
-    return Screened(notes + [clue] * bool(clue), clue)
+    return Screened(notes + [clue] * bool(clue), clue, left_out)
 
 
-def _stream_notes(fusion: Fusion, corpus: pd.DataFrame, good: np.ndarray) -> list[str]:
-    notes, shared = [], False
+def _uneven_streams(fusion: Fusion, corpus: pd.DataFrame, good: np.ndarray, notes: list[str]) -> dict[str, list[str]]:
+    """For each stream that only some speakers have, the others. Adds a note on each stream that some rows lack."""
+    uneven, shared = {}, False
     for name, stream in fusion.streams:
         present = usable(stream, corpus, optional=True)
         if not present.any() and not fusion.adaptive:
@@ -76,10 +92,10 @@ def _stream_notes(fusion: Fusion, corpus: pd.DataFrame, good: np.ndarray) -> lis
         if present.any() and not present.all():
             notes.append(f"{(~present).sum()} of {len(present)} rows lack the {name} stream.")
         if present.any() and without:
-            notes.append(f"The {name} stream only ranks those who have it, as {', '.join(without)} never do.")
+            uneven[name] = without
     if not shared:
         raise NotTestable("No stream is there for all speakers, so the kind of recording would tell who speaks.")
-    return notes
+    return uneven
 
 
 def _framing_clue(corpus: pd.DataFrame) -> str:

@@ -10,7 +10,7 @@ from natsort import natsorted
 
 from avlab import cache
 from avlab.corpus.splits import FEWEST_ROWS
-from avlab.errors import AvlabError
+from avlab.errors import AvlabError, NotTestable
 from avlab.evaluation import detection as measures
 from avlab.evaluation.comparison import condition, prepare, title, under
 from avlab.evaluation.display import Shown
@@ -20,6 +20,7 @@ from avlab.evaluation.result import Result
 from avlab.evaluation.screening import screen
 from avlab.fusion.calibration import Calibration
 from avlab.models.scoring import usable
+from avlab.systems.pretrained import Pretrained
 
 UNKNOWN_TEXT = "(unknown)"
 NORMALISATIONS = {
@@ -89,7 +90,8 @@ def verify(
 ) -> Verification:
     """Let every test row claim to be every enrolled speaker, and decide at a threshold fixed without the test rows.
 
-    The normalisation, the calibration and the threshold all come from held-out training rows.
+    The normalisation, the calibration and the threshold all come from held-out training rows. With one clip a
+    speaker there are none, and only the ``pretrained`` systems, which come calibrated, can be verified.
 
     Parameters
     ----------
@@ -125,6 +127,7 @@ def verify(
     protocol = Protocol(corpus, split, groups=groups, impostors=impostors)
     heard = under(degradation, protocol.corpus, seed)
     screened = screen(estimator, protocol, [heard] if degradation else [])
+    estimator = screened.fair(estimator)
     tests = [{"true claim": heard.iloc[test]} for _, test in protocol.folds]
     for test in tests if impersonation else ():
         test |= forgeries(test["true claim"][usable(estimator, test["true claim"])], seed=seed)
@@ -132,7 +135,13 @@ def verify(
     rounds = [(train, [test[kind] for kind in kinds]) for (train, _), test in zip(protocol.folds, tests, strict=True)]
     results, thresholds = protocol.run_one(estimator, rounds, title(system)), []
     for fold, (train, _) in enumerate(protocol.folds):
-        held_out = development_scores(estimator, protocol, train)
+        try:
+            held_out = development_scores(estimator, protocol, train)
+        except NotTestable:
+            if not isinstance(estimator, Pretrained) or normalisation != "none":
+                raise
+            thresholds.append(estimator.threshold(false_accept_rate))  # its scores come calibrated
+            continue
         cohort, truth = held_out.scores.to_numpy(copy=True), held_out.truth
 
         def normalise(raw: np.ndarray, cohort: np.ndarray = cohort, truth: np.ndarray = truth) -> np.ndarray:
@@ -151,7 +160,8 @@ def verify(
         for kind, each in zip(kinds, results, strict=True)
     ]
     label = f"{next(iter(condition(**degradation or {})))}, with impostors withheld"
-    result = replace(results[0], condition=label, degradation={**(degradation or {})}, seed=seed, **screened._asdict())
+    result = replace(results[0], condition=label, degradation={**(degradation or {})}, seed=seed)
+    result.notes, result.clue = screened.notes, screened.clue
     table = rate_table(pd.concat(accepted)) if impersonation else None
     return Verification(result, np.array(thresholds), list(impostors), table)
 

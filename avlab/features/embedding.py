@@ -11,7 +11,21 @@ from avlab.features.extraction import Feature
 
 
 class Embedding(Feature):
-    """The unit-length vector in the ``.npy`` file that a manifest ``column`` names; the mean, if it has several."""
+    """Another program's embedding of each row, from a ``.npy`` file, at unit length. Of several, it takes the mean.
+
+    Parameters
+    ----------
+    column : str
+        The manifest's column of paths, which are relative to the manifest.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     np.save(f"{folder}/a.npy", [0.0, 2.0])
+    ...     Embedding("ecapa").transform(corpus.head(1).assign(ecapa=f"{folder}/a.npy")).tolist()
+    [[0.0, 1.0]]
+    """
 
     streams = ("sound", "picture")
 

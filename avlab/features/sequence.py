@@ -13,7 +13,18 @@ from avlab.frames import Frames, frame_table, numbered_names
 
 
 class Stretch(Stateless):
-    """One vector for each utterance: its frames, interpolated to a fixed number and laid end to end."""
+    """One vector for each utterance: its frames, interpolated to a fixed number and laid end to end.
+
+    Parameters
+    ----------
+    frames : int
+        How many frames to interpolate to. The vector has frames × coefficients values.
+
+    Examples
+    --------
+    >>> Stretch(20).transform(avlab.MFCC().transform(corpus)).shape
+    (90, 380)
+    """
 
     def __init__(self, frames: int = 20) -> None:
         self.frames = frames
@@ -23,21 +34,44 @@ class Stretch(Stateless):
 
 
 class MiddleFrame(Stateless):
-    """One vector for each utterance: its middle frame, which stands for Chelali and Djeradi's still."""
+    """One vector for each utterance: its middle frame, which stands for Chelali and Djeradi's still.
+
+    Examples
+    --------
+    >>> MiddleFrame().transform(avlab.MFCC().transform(corpus)).shape
+    (90, 19)
+    """
 
     def _apply(self, X: np.ndarray) -> np.ndarray:
         return _vectors(X, lambda frames: frames[len(frames) // 2])
 
 
 class Statistics(Stateless):
-    """One vector for each utterance: the mean and the standard deviation of each coefficient."""
+    """One vector for each utterance: the mean and the standard deviation of each coefficient.
+
+    Examples
+    --------
+    >>> Statistics().transform(avlab.MFCC().transform(corpus)).shape
+    (90, 38)
+    """
 
     def _apply(self, X: np.ndarray) -> np.ndarray:
         return _vectors(X, lambda frames: np.concatenate([frames.mean(axis=0), frames.std(axis=0)]))
 
 
 class Deltas(Stateless):
-    """Append each coefficient's slope in time, fitted over ``width`` frames."""
+    """Append each coefficient's slope in time, fitted over ``width`` frames.
+
+    Parameters
+    ----------
+    width : int
+        An odd number of frames. Slopes are in the coefficient's unit for each frame.
+
+    Examples
+    --------
+    >>> Deltas().transform(avlab.MFCC().transform(corpus))[0, 0].shape[1]
+    38
+    """
 
     def __init__(self, width: int = 5) -> None:
         self.width = width
@@ -47,14 +81,31 @@ class Deltas(Stateless):
 
 
 class MeanNormalise(Stateless):
-    """Subtract the utterance's mean from each coefficient. On cepstra this removes a fixed channel."""
+    """Subtract the utterance's mean from each coefficient. On cepstra this removes a fixed channel.
+
+    Examples
+    --------
+    >>> bool(abs(MeanNormalise().transform(avlab.MFCC().transform(corpus))[0, 0].mean()) < 1e-3)
+    True
+    """
 
     def _apply(self, X: np.ndarray) -> np.ndarray:
         return _frames(X, lambda frames: frames - frames.mean(axis=0))
 
 
 class ShuffleFrames(Stateless):
-    """Put the frames in a random order: a control that keeps their values and destroys their timing."""
+    """Put the frames in a random order: a control that keeps their values and destroys their timing.
+
+    Parameters
+    ----------
+    random_state : int, optional
+        Seeds the order, together with each utterance's own values.
+
+    Examples
+    --------
+    >>> ShuffleFrames(0).transform(avlab.MFCC().transform(corpus)).shape
+    (90, 1)
+    """
 
     def __init__(self, random_state: int | None = None) -> None:
         self.random_state = random_state
@@ -68,9 +119,19 @@ class ShuffleFrames(Stateless):
 
 
 class Align(Stateless):
-    """Put all streams on the clock of the slowest, and keep the time that they share.
+    """Put all streams on the clock of the slowest, and keep the time that they share: at least one frame.
 
-    ``offset`` delays the first stream, usually the sound, by so many seconds. With no time shared, one frame is left.
+    Parameters
+    ----------
+    offset : float
+        Seconds by which to delay the first stream, usually the sound.
+
+    Examples
+    --------
+    >>> streams = np.hstack([feature.transform(corpus.head(1)) for feature in (avlab.MFCC(), avlab.DCT())])
+    >>> sound, lips = Align().transform(streams)[0]
+    >>> len(sound) == len(lips)
+    True
     """
 
     def __init__(self, offset: float = 0.0) -> None:
@@ -95,7 +156,19 @@ class Align(Stateless):
 
 
 class EachFrame(TransformerMixin, BaseEstimator):
-    """Apply any transformer, such as a scaler or PCA, to frames. Each stream gets its own copy."""
+    """Apply any transformer, such as a scaler or PCA, to frames. Each stream gets its own copy.
+
+    Parameters
+    ----------
+    transformer : transformer
+        Of frames × coefficients. It is fitted on the frames of all training rows together.
+
+    Examples
+    --------
+    >>> from sklearn.decomposition import PCA
+    >>> EachFrame(PCA(3)).fit_transform(avlab.MFCC().transform(corpus))[0, 0].shape[1]
+    3
+    """
 
     def __init__(self, transformer: Any) -> None:
         self.transformer = transformer

@@ -16,9 +16,29 @@ from avlab.frames import Frames
 
 
 class MFCC(Feature):
-    """Mel cepstra c1 to c``coefficients`` of each frame, or a row's precomputed audio features as they are.
+    """Mel-frequency cepstra: the smooth shape of each frame's spectrum, as frames × coefficients in decibels.
 
-    ``trim`` first cuts the silence from both ends. See :func:`avlab.mfcc` for the other settings.
+    A row that holds precomputed audio features gives those as they are. :func:`avlab.mfcc` does the same on an array.
+
+    Parameters
+    ----------
+    coefficients : int
+        How many cepstra to keep, from c1 on. At most ``filters - 1``.
+    filters : int
+        The number of triangular mel bands into which the spectrum is pooled. More show finer detail.
+    frame_ms, hop_ms : float
+        The length of a frame, and the step to the next, in milliseconds.
+    c0 : bool
+        Also keep c0, the loudness, as the first column.
+    rasta : bool
+        Band-pass each band's level along time, which removes a fixed channel.
+    trim : bool
+        First cut the silence from both ends.
+
+    Examples
+    --------
+    >>> MFCC(coefficients=12).transform(corpus.head(1))[0, 0].shape[1]
+    12
     """
 
     streams = ("sound",)
@@ -50,7 +70,24 @@ class MFCC(Feature):
 
 
 class PLP(Feature):
-    """Perceptual linear predictive cepstra c0 to c``order`` of each frame. See :func:`avlab.plp`."""
+    """Perceptual linear prediction: cepstra of a smooth model of each frame's loudness, as frames × (c0 to c``order``).
+
+    Parameters
+    ----------
+    order : int
+        The poles of the model, two for each resonance. It gives ``order + 1`` cepstra.
+    frame_ms, hop_ms : float
+        The length of a frame, and the step to the next, in milliseconds.
+    rasta : bool
+        Band-pass each band's level along time, which removes a fixed channel.
+    trim : bool
+        First cut the silence from both ends.
+
+    Examples
+    --------
+    >>> PLP().transform(corpus.head(1))[0, 0].shape[1]
+    9
+    """
 
     streams = ("sound",)
 
@@ -68,7 +105,22 @@ class PLP(Feature):
 
 
 class LPCC(Feature):
-    """Cepstra c1 to c``order`` of a plain linear-prediction model of each frame."""
+    """Cepstra of a plain linear-prediction model of each frame, as frames × (c1 to c``order``).
+
+    Parameters
+    ----------
+    order : int
+        The poles of the model, and the number of cepstra.
+    frame_ms, hop_ms : float
+        The length of a frame, and the step to the next, in milliseconds.
+    trim : bool
+        First cut the silence from both ends.
+
+    Examples
+    --------
+    >>> LPCC().transform(corpus.head(1))[0, 0].shape[1]
+    12
+    """
 
     streams = ("sound",)
 
@@ -86,8 +138,8 @@ def analyse(
     clip: Clip, analysis: Callable[..., Any], trim: bool, frame_ms: float, hop_ms: float, **settings: Any
 ) -> Frames:
     """Run a frame analysis on the clip's sound, with times on the clock that its pictures share."""
-    samples, rate, offset = clip.sound()
+    samples, rate, _ = sound = clip.sound()
     first, last = speech_span(samples, rate) if trim else (0, len(samples))
     values: np.ndarray = analysis(samples[first:last], rate, frame_ms=frame_ms, hop_ms=hop_ms, **settings)
     times = frame_times(len(values), rate, frame_ms, hop_ms)
-    return Frames(values, offset + first / rate + times)
+    return Frames(values, sound.clock(first / rate + times))

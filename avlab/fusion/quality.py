@@ -20,6 +20,12 @@ class QualityRule(Rule):
     standard deviations it lies below ``good_``, which is half a deviation above its held-out mean. Trust is
     exp(-Σ ``falls_`` × shortfall²): 1 for a good recording, and still falling beyond the worst that the rule has seen.
     The held-out rows should include degraded ones, which set the scale.
+
+    Examples
+    --------
+    >>> held_out = [[[2, 0], [1, 0]], [[0, 2], [0, 1]]]  # rows × streams × speakers
+    >>> int(QualityRule().fit(held_out, [0, 1]).combine([[[0, 2], [0.5, 0.5]]]).argmax())
+    1
     """
 
     def fit(self, scores: ArrayLike, truth: ArrayLike, quality: ArrayLike | None = None) -> Self:

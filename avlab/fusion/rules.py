@@ -1,8 +1,8 @@
 """The decision-level fusion rules of Chibelushi, Mason and Deravi (section 3).
 
 Arrays are rows × streams × speakers, with NaN where a stream has nothing to say. Each rule first turns
-every stream's scores into log-likelihood ratios. The rules that weigh speakers against each other add a
-stranger, whose ratio is 1, so that a row which suits nobody scores low for everybody.
+every stream's scores into log-likelihood ratios. The rules that weigh speakers against each other add an
+unknown speaker, whose ratio is 1, so that a row which suits nobody scores low for everybody.
 """
 
 from collections.abc import Sequence
@@ -32,13 +32,13 @@ def linear(scores: ArrayLike, weights: ArrayLike) -> np.ndarray:
 
 
 def bayes(log_ratios: ArrayLike) -> np.ndarray:
-    """Each speaker's log posterior odds, for independent streams and equal priors on speakers and the stranger.
+    """Each speaker's log posterior odds, for independent streams and equal priors on speakers and the unknown speaker.
 
     >>> np.exp(bayes(np.log([[[4, 1], [2, 3]]]))).round(3).tolist()
     [[2.0, 0.333]]
     """
     joint = np.nansum(np.asarray(log_ratios, dtype=float), axis=1)
-    return joint - _rivals(_with_stranger(joint), np.logaddexp)[:, :-1]
+    return joint - _rivals(_with_unknown(joint), np.logaddexp)[:, :-1]
 
 
 def dempster_shafer(masses: ArrayLike) -> np.ndarray:
@@ -120,7 +120,19 @@ class Rule(BaseEstimator):
 
 
 class LinearRule(Rule):
-    """A weighted mean of the calibrated scores. ``weights_`` sums to 1; unless given, logistic regression finds it."""
+    """A weighted mean of the calibrated scores. ``weights_`` sums to 1; unless given, logistic regression finds it.
+
+    Parameters
+    ----------
+    weights : list of float, optional
+        One for each stream, none negative.
+
+    Examples
+    --------
+    >>> held_out = [[[2, 0], [1, 0]], [[0, 2], [0, 1]]]  # rows × streams × speakers
+    >>> int(LinearRule().fit(held_out, [0, 1]).combine([[[0, 2], [0.5, 0.5]]]).argmax())
+    1
+    """
 
     def __init__(self, weights: Sequence[float] | None = None) -> None:
         self.weights = weights
@@ -139,7 +151,14 @@ class LinearRule(Rule):
 
 
 class BayesRule(Rule):
-    """Bayesian inference. The score is the log posterior odds."""
+    """Bayesian inference. The score is the log posterior odds.
+
+    Examples
+    --------
+    >>> held_out = [[[2, 0], [1, 0]], [[0, 2], [0, 1]]]  # rows × streams × speakers
+    >>> int(BayesRule().fit(held_out, [0, 1]).combine([[[0, 2], [0.5, 0.5]]]).argmax())
+    1
+    """
 
     def _combine(self, log_ratios: np.ndarray) -> np.ndarray:
         return bayes(log_ratios)
@@ -148,11 +167,17 @@ class BayesRule(Rule):
 class DempsterShaferRule(Rule):
     """Dempster-Shafer theory. The score is the log belief.
 
-    A stream's masses are its posteriors times its reliability. The rest, with the stranger's share, is ignorance.
+    A stream's masses are its posteriors times its reliability. The rest, with the unknown's share, is ignorance.
+
+    Examples
+    --------
+    >>> held_out = [[[2, 0], [1, 0]], [[0, 2], [0, 1]]]  # rows × streams × speakers
+    >>> int(DempsterShaferRule().fit(held_out, [0, 1]).combine([[[0, 2], [0.5, 0.5]]]).argmax())
+    1
     """
 
     def _combine(self, log_ratios: np.ndarray) -> np.ndarray:
-        posteriors = softmax(_with_stranger(np.fmax(log_ratios, -np.inf)), axis=2)
+        posteriors = softmax(_with_unknown(np.fmax(log_ratios, -np.inf)), axis=2)
         masses = self.reliability_[:, None] * posteriors
         masses[..., -1] += 1 - self.reliability_
         return np.log(np.maximum(dempster_shafer(masses)[:, :-1], np.finfo(float).tiny))
@@ -162,10 +187,16 @@ class PossibilityRule(Rule):
     """Possibility theory. The score is the log of a speaker's possibility over that of the strongest rival.
 
     A stream's possibilities are its likelihoods over the greatest, raised towards 1 as far as it is unreliable.
+
+    Examples
+    --------
+    >>> held_out = [[[2, 0], [1, 0]], [[0, 2], [0, 1]]]  # rows × streams × speakers
+    >>> int(PossibilityRule().fit(held_out, [0, 1]).combine([[[0, 2], [0.5, 0.5]]]).argmax())
+    1
     """
 
     def _combine(self, log_ratios: np.ndarray) -> np.ndarray:
-        candidates = _with_stranger(log_ratios)
+        candidates = _with_unknown(log_ratios)
         candidates[np.isnan(log_ratios).all(axis=2)] = np.nan
         relative = np.exp(candidates - np.fmax.reduce(candidates, axis=2, keepdims=True))
         fused = np.log(possibility(1 - self.reliability_[:, None] * (1 - relative)))
@@ -173,7 +204,21 @@ class PossibilityRule(Rule):
 
 
 class NeuralRule(Rule):
-    """A small MLP tells genuine trials from impostor ones by the streams' calibrated scores. All speakers share it."""
+    """A small MLP tells genuine trials from impostor ones by the streams' calibrated scores. All speakers share it.
+
+    Parameters
+    ----------
+    hidden : int
+        The network's hidden units.
+    random_state : int, optional
+        Draws its starting weights.
+
+    Examples
+    --------
+    >>> held_out = [[[2, 0], [1, 0]], [[0, 2], [0, 1]]]  # rows × streams × speakers
+    >>> int(NeuralRule().fit(held_out, [0, 1]).combine([[[0, 2], [0.5, 0.5]]]).argmax())
+    1
+    """
 
     def __init__(self, hidden: int = 6, *, random_state: int | None = None) -> None:
         self.hidden = hidden
@@ -215,7 +260,7 @@ def _standardised(stream: np.ndarray) -> np.ndarray:
     return (stream - known.mean(axis=1, keepdims=True).filled(0)) / np.where(spread > 0, spread, 1)
 
 
-def _with_stranger(log_ratios: np.ndarray) -> np.ndarray:
+def _with_unknown(log_ratios: np.ndarray) -> np.ndarray:
     return np.concatenate([log_ratios, np.zeros_like(log_ratios[..., :1])], axis=-1)
 
 

@@ -90,11 +90,21 @@ class FuzzyART:
 
 
 class FuzzyARTMAP(RegressorMixin, BaseEstimator):
-    """Maps arrays to arrays in one pass: ``art_b_`` clusters the targets, and ``art_a_`` learns to predict its boxes.
+    """Maps rows × features to rows × targets in one pass: ``art_b_`` boxes the targets, and ``art_a_`` picks a box.
 
-    Higher vigilance makes smaller boxes. The prediction is the centre of the target box that the winning
-    category points to or, with more ``winners``, the mean of such centres.
+    Parameters
+    ----------
+    vigilance : float
+        From 0 to 1. Higher makes smaller and more boxes of inputs.
+    target_vigilance : float
+        The same, for the boxes of targets.
+    choice : float
+        A small constant, alpha, which favours the smaller of two boxes that hold an input.
+    winners : int
+        The prediction is the mean centre of the target boxes that so many best categories point to.
 
+    Examples
+    --------
     >>> FuzzyARTMAP().fit([[0], [1], [8], [9]], [5, 5, 7, 7]).predict([[2], [7]]).tolist()
     [5.0, 7.0]
     """
@@ -145,6 +155,15 @@ class FuzzyARTMAP(RegressorMixin, BaseEstimator):
 class ARTMAPClassifier(SpeakerClassifier):
     """Fuzzy ARTMAP whose target categories are the speakers. ``partial_fit`` accepts new speakers at any time.
 
+    Parameters
+    ----------
+    vigilance : float
+        From 0 to 1. Higher makes smaller and more boxes of inputs.
+    choice : float
+        A small constant, alpha, which favours the smaller of two boxes that hold an input.
+
+    Examples
+    --------
     >>> ARTMAPClassifier().fit([[0], [1]], ["a", "a"]).partial_fit([[9]], ["b"]).predict([[2], [8]]).tolist()
     ['a', 'b']
     """

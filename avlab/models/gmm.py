@@ -95,6 +95,22 @@ class Supervector(TransformerMixin, UniversalBackgroundModel):
     """One vector for each utterance of frames: how far MAP adaptation moves each mean of the background model.
 
     The shifts are scaled so that squared distance bounds twice the divergence between two adapted mixtures.
+
+    Parameters
+    ----------
+    components : int
+        The Gaussians of the universal background model. Fewer are used if each would have under 20 frames.
+    relevance : float
+        The number of frames at which an adapted mean lies halfway between the background's and the frames' own.
+    iterations : int
+        Rounds of expectation-maximisation.
+    random_state : int, optional
+        Draws the frames that train the background model, and its start.
+
+    Examples
+    --------
+    >>> Supervector(8, random_state=0).fit_transform(avlab.MFCC().transform(corpus)).shape  # 8 components × 19 coefficients
+    (90, 152)
     """
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
@@ -114,7 +130,25 @@ class Supervector(TransformerMixin, UniversalBackgroundModel):
 
 
 class GMMUBM(SpeakerClassifier, UniversalBackgroundModel):
-    """A mixture for each speaker, made by MAP adaptation of the background model's means."""
+    """A Gaussian mixture of frames for each speaker, adapted from a universal background model (UBM).
+
+    Parameters
+    ----------
+    components : int
+        The Gaussians of the universal background model. Fewer are used if each would have under 20 frames.
+    relevance : float
+        The number of frames at which an adapted mean lies halfway between the background's and the frames' own.
+    iterations : int
+        Rounds of expectation-maximisation.
+    random_state : int, optional
+        Draws the frames that train the background model, and its start.
+
+    Examples
+    --------
+    >>> frames = avlab.MFCC().transform(corpus)
+    >>> GMMUBM(8, random_state=0).fit(frames, corpus["speaker"]).speaker_scores(frames).shape
+    (90, 5)
+    """
 
     def fit(self, X: np.ndarray, y: ArrayLike) -> Self:
         check_consistent_length(X, y)

@@ -12,8 +12,20 @@ from avlab.models.classifier import SpeakerClassifier
 class ImportedScores(SpeakerClassifier):
     """Look up scores in a table of trials, such as ``Result.trials()``. A trial that the table lacks is no evidence.
 
-    The table has the columns ``claimed`` and ``score``, and the columns ``on`` that it shares with the corpus; ``line``
-    is the manifest line. To be fused, it must also score training rows, each by a model that was not trained on it.
+    To be fused, the table must also score training rows, each by a model that was not trained on it.
+
+    Parameters
+    ----------
+    trials : DataFrame
+        The columns ``claimed`` and ``score``, and those named by ``on``.
+    on : str or tuple of str
+        The columns that find a corpus row in the table. ``line`` is the manifest line.
+
+    Examples
+    --------
+    >>> result = avlab.evaluate("mfcc-rbf", corpus)
+    >>> avlab.evaluate(ImportedScores(result.trials()), corpus).accuracy == result.accuracy
+    True
     """
 
     def __init__(self, trials: pd.DataFrame, on: str | tuple[str, ...] = "line") -> None:

@@ -13,12 +13,22 @@ BLOCK = 2048  # rows whose kernel values are held in memory at once
 
 
 class CosineRidge(SpeakerClassifier):
-    """Least squares on one-hot targets, with the kernel (1 - ``square``) c + ``square`` c².
+    """Least squares on one-hot targets for rows × features, with the kernel (1 - ``square``) c + ``square`` c².
 
     c is the cosine between two standardised rows, so one ``ridge`` suits any feature. The square favours close
-    matches, such as the same word in the same noise, and leaves a row that resembles nothing with scores near 0. Past
-    ``max_samples`` training rows, half that many are drawn as centres, so that memory stays bounded.
+    matches, such as the same word in the same noise, and leaves a row that resembles nothing with scores near 0.
 
+    Parameters
+    ----------
+    ridge : float
+        The penalty on the weights.
+    square : float
+        From 0 to 1: the share of the squared cosine in the kernel.
+    max_samples : int
+        Past so many training rows, half that many are drawn as centres, so that memory stays bounded.
+
+    Examples
+    --------
     >>> CosineRidge().fit([[0, 0], [0, 1], [3, 3]], ["a", "a", "b"]).predict([[3, 2]]).tolist()
     ['b']
     """

@@ -123,12 +123,32 @@ class Perceptron(BaseEstimator):
 
 
 class MLP(Perceptron, SpeakerClassifier):
-    """One hidden layer, logistic outputs, one-hot targets and summed squared error.
+    """A multilayer perceptron for rows × features: one hidden layer, logistic outputs and one-hot targets.
 
-    ``activation`` is the hidden units' transfer function: logistic, tanh, relu or linear. Training stops when
-    the error reaches ``goal``, or after ``epochs``. ``decay`` adds that multiple of the squared weights to the
-    error. ``loss_curve_`` holds the error at the start and after each of the ``n_iter_`` epochs.
+    Scaled conjugate gradient lowers its summed squared error. Notebook 02 trains one.
 
+    Parameters
+    ----------
+    hidden : int
+        The number of hidden units.
+    activation : str
+        Their transfer function: logistic, tanh, relu or linear.
+    epochs : int
+        The most passes through the training rows.
+    goal : float
+        Training stops when the summed squared error falls to this.
+    decay : float
+        This multiple of the squared weights is added to the error.
+    random_state : int, optional
+        Draws the starting weights.
+
+    Attributes
+    ----------
+    loss_curve_ : list of float
+        The error at the start, and after each of the ``n_iter_`` epochs.
+
+    Examples
+    --------
     >>> MLP(hidden=4, random_state=0).fit([[0, 0], [0, 1], [3, 3]], ["a", "a", "b"]).predict([[3, 2]]).tolist()
     ['b']
     """
@@ -168,7 +188,29 @@ class MLP(Perceptron, SpeakerClassifier):
 
 
 class MLPRegressor(RegressorMixin, Perceptron):
-    """The same network with linear outputs. Weight decay keeps it from learning the noise in its targets."""
+    """The :class:`MLP` with linear outputs, for rows × targets. Weight decay keeps it from learning their noise.
+
+    Parameters
+    ----------
+    hidden : int
+        The number of hidden units.
+    activation : str
+        Their transfer function: logistic, tanh, relu or linear.
+    epochs : int
+        The most passes through the training rows.
+    goal : float
+        Training stops when the summed squared error falls to this.
+    decay : float
+        This multiple of the squared weights is added to the error.
+    random_state : int, optional
+        Draws the starting weights.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 1, 50)[:, None]
+    >>> MLPRegressor(random_state=0).fit(X, 3 * X[:, 0]).predict([[2 / 3]]).round().tolist()
+    [2.0]
+    """
 
     def __init__(
         self,

@@ -65,11 +65,26 @@ def explained(predicted: np.ndarray, lips: np.ndarray, caution: float = 0.0) -> 
 
 
 class Predictive(SpeakerClassifier):
-    """One regressor for each speaker predicts lip motion from sound, and the least error wins.
+    """One regressor for each speaker predicts lip motion from sound, and the least error wins. See notebook 07.
 
-    The regressor sees the first ``components`` principal components of the standardised sound with ``context``
-    frames on either side. Lip coefficients count equally. At most ``max_frames`` frames train a regressor or
-    score a clip. ``caution`` is that of :func:`explained`; at 0 the score is the plain prediction error.
+    Parameters
+    ----------
+    regressor : regressor
+        From frames of sound to frames of lip coefficients, which count equally.
+    context : int
+        Frames of sound on either side that are also seen.
+    components : int
+        The regressor sees so many principal components of the standardised sound.
+    caution : float
+        See :func:`explained`. At 0, the score is the paper's plain prediction error.
+    max_frames : int
+        The most frames that train a regressor or score a clip.
+
+    Examples
+    --------
+    >>> pairs = avlab.sound_and_lips().transform(corpus)
+    >>> Predictive(avlab.FuzzyARTMAP()).fit(pairs, corpus["speaker"]).speaker_scores(pairs[:2]).shape
+    (2, 5)
     """
 
     def __init__(
@@ -140,6 +155,18 @@ class Synchrony(BaseEstimator):
     Unfitted, the score is the correlation between how fast the sound changes and how fast the lips do. ``fit``
     learns from anybody's true clips which changes go together, by canonical correlation analysis (Slaney and
     Covell, NIPS 2000), and the correlation of those ``components`` then makes two thirds of the score.
+
+    Parameters
+    ----------
+    components : int
+        The canonical correlations that are kept.
+    context : int
+        Frames of sound on either side that are also seen.
+
+    Examples
+    --------
+    >>> Synchrony().score_samples(avlab.sound_and_lips().transform(corpus.head(3))).shape
+    (3,)
     """
 
     def __init__(self, components: int = 8, *, context: int = 2) -> None:

@@ -15,13 +15,24 @@ PLACEMENTS = ("points", "kmeans", "class-kmeans")
 
 
 class RBF(SpeakerClassifier):
-    """Gaussian units, no bias, and output weights by least squares on one-hot targets.
+    """A radial basis function network for rows × features: Gaussian units, no bias, and least-squares outputs.
 
-    ``centres`` places at most ``hidden`` units: on the training ``points`` (drawn evenly from the speakers when
-    there are more), by ``kmeans`` over all rows, or by ``class-kmeans`` within each speaker. The units' sigma
-    is ``width`` times the root-mean-square distance between training rows, so it follows the features' unit.
-    ``ridge`` steadies the least squares.
+    Parameters
+    ----------
+    hidden : int
+        The most units.
+    centres : str
+        Where they lie: on the training ``points`` (drawn evenly from the speakers when there are more), by ``kmeans``
+        over all rows, or by ``class-kmeans`` within each speaker.
+    width : float
+        The units' sigma, in root-mean-square distances between training rows, so that it follows the features' unit.
+    ridge : float
+        Steadies the least squares.
+    random_state : int, optional
+        Draws the centres.
 
+    Examples
+    --------
     >>> RBF().fit([[0, 0], [0, 1], [3, 3]], ["a", "a", "b"]).predict([[3, 2]]).tolist()
     ['b']
     """

@@ -27,6 +27,17 @@ class PerText(SpeakerClassifier):
 
     A text that some speaker has not said in training is scored by one more copy, trained on all texts: a network that
     knew only some speakers would let the text give the answer away. So is a text with under five training rows.
+
+    Parameters
+    ----------
+    estimator : pipeline
+        From corpus rows to speakers, features included.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> len(PerText(make_pipeline(avlab.MFCC(), avlab.Stretch(), avlab.RBF())).fit(corpus, corpus["speaker"]).models_)
+    3
     """
 
     def __init__(self, estimator: Any) -> None:
@@ -78,7 +89,18 @@ def _take(X: Any, rows: np.ndarray) -> Any:
 class FrameVote(SpeakerClassifier):
     """Classify each frame, and give the utterance the mean of its frames' scores. Aligned streams are joined.
 
-    At most ``max_frames`` frames, evenly spread, train the classifier.
+    Parameters
+    ----------
+    estimator : classifier
+        Of frames × coefficients.
+    max_frames : int
+        The most frames, evenly spread, that train it.
+
+    Examples
+    --------
+    >>> frames = avlab.MFCC().transform(corpus)
+    >>> FrameVote(avlab.RBF(50), 500).fit(frames, corpus["speaker"]).speaker_scores(frames).shape
+    (90, 5)
     """
 
     def __init__(self, estimator: Any, max_frames: int = 10_000) -> None:
@@ -100,11 +122,26 @@ class FrameVote(SpeakerClassifier):
 
 
 class Augmented(SpeakerClassifier):
-    """Train on the rows and on augmented copies of them, each given as settings of ``Degradation``.
+    """Train on the rows and on degraded copies of them.
 
     The copies are made here, after any split, so that no copy of a test row can train. Their seeds are negative, and a
-    test's seed is not, so that the two never share a draw of noise. ``max_samples`` limits each speaker's rows in a
-    copy, and the copy as a whole to about 2,000 rows, which bounds the memory that many speakers need.
+    test's seed is not, so that the two never share a draw of noise.
+
+    Parameters
+    ----------
+    estimator : pipeline
+        From corpus rows to speakers, features included.
+    copies : list of dict
+        Settings of :class:`Degradation` for each copy.
+    max_samples : int, optional
+        The most rows of each speaker in a copy. With it, a copy also has at most about 2,000 rows in all.
+
+    Examples
+    --------
+    >>> plain = avlab.system("mfcc-rbf")
+    >>> noisy = Augmented(plain, [{"snr": 0}])
+    >>> avlab.evaluate(noisy, corpus, snr=0).accuracy > avlab.evaluate(plain, corpus, snr=0).accuracy
+    True
     """
 
     def __init__(

@@ -6,19 +6,24 @@ from sklearn.svm import SVC
 
 from avlab.features.appearance import DCT, DWT, Brightness
 from avlab.features.contours import LipKinetics, LipModulation, LipShape
+from avlab.features.pretrained import FaceEmbedding, VoiceEmbedding
 from avlab.features.robust import Motion, RootCepstra, Texture
 from avlab.features.voice import LPCC, MFCC, PLP
 from avlab.fusion.projection import LDA
 from avlab.fusion.streams import Fusion
 from avlab.models.artmap import ARTMAPClassifier, FuzzyARTMAP
+from avlab.models.cosine import CentredCosine
 from avlab.models.gmm import GMMUBM, Supervector
 from avlab.models.hmm import HMM
 from avlab.models.mlp import MLP, MLPRegressor
 from avlab.models.rbf import RBF
 from avlab.models.scoring import all_parts, features_of, streams_read
 from avlab.models.wrappers import Augmented, FrameVote, PerText
+from avlab.systems.pretrained import Supplement
 
 FEATURES = {
+    VoiceEmbedding: "the voice's pretrained embedding",
+    FaceEmbedding: "the face's pretrained embedding",
     MFCC: "the voice's mel cepstra",
     PLP: "the voice's PLP cepstra",
     LPCC: "the voice's LPC cepstra",
@@ -33,6 +38,7 @@ FEATURES = {
     LipKinetics: "the lips' mechanics",
 }
 METHODS = {
+    CentredCosine: "by centred, normalised cosines",
     LDA: "through LDA",
     Supervector: "as supervectors",
     MLP: "by a multilayer perceptron",
@@ -56,6 +62,7 @@ def describe(system: Any) -> str:
     "The voice's mel cepstra, by a multilayer perceptron, for each text"
     """
     streams = [stream for _, stream in system.streams] if isinstance(system, Fusion) else [system]
+    streams = [stream for stream in streams if not isinstance(stream, Supplement)] or streams
     parts = [part for stream in streams for part in all_parts(stream)]
     features = [
         FEATURES.get(type(part), type(part).__name__).format_map(vars(part))

@@ -26,6 +26,7 @@ from avlab.models.predictive import Predictive
 from avlab.models.rbf import RBF
 from avlab.models.scoring import all_parts
 from avlab.models.wrappers import FrameVote, PerText
+from avlab.systems.pretrained import pretrained
 from avlab.systems.robust import robust
 
 Maker = Callable[..., Any]
@@ -51,7 +52,20 @@ ON_FRAMES: dict[str, Maker] = {"vote": lambda: FrameVote(MLP(epochs=100)), "gmm"
 
 
 def sound_and_lips(sound: Any = None, lips: Any = None, *, offset: float = 0.0) -> Any:
-    """Frames of sound and of moving lips on one clock, with the sound delayed by ``offset`` seconds."""
+    """A pipeline from corpus rows to frames of sound and of moving lips, on one clock.
+
+    Parameters
+    ----------
+    sound, lips : transformer, optional
+        Frame features. By default they are MFCCs with their deltas, and the mouth's DCT.
+    offset : float
+        Seconds by which the sound is delayed.
+
+    Examples
+    --------
+    >>> sound_and_lips().transform(corpus.head(3)).shape
+    (3, 2)
+    """
     if sound is None:  # frames as long as a picture's, and the loudness too, since it follows the mouth's opening
         sound = make_pipeline(MFCC(12, c0=True, frame_ms=40, hop_ms=20, trim=False), Deltas())
     return make_pipeline(make_union(sound, DCT(drop=1, moving=True) if lips is None else lips), Align(offset))
@@ -66,6 +80,13 @@ WHOLE: dict[str, Maker] = {
     "robust-visual": lambda: robust(("mouth", "motion", "face")),
 }
 
+# These download their networks, so they are not among ``SYSTEMS``, which any corpus can run offline.
+PRETRAINED: dict[str, Maker] = {
+    "pretrained": pretrained,
+    "pretrained-audio": lambda: pretrained(("voice", "cepstra")),
+    "pretrained-visual": lambda: pretrained(("face", "lips")),
+}
+
 # One name for each part, and the papers' own combinations. Any other combination has a name too.
 SYSTEMS = [
     *("mfcc-mlp", "mfcc-rbf", "plp-mlp", "plp-rbf", "lpcc-rbf", "rasta-rbf"),
@@ -78,20 +99,29 @@ SYSTEMS = [
 
 
 def system(name: str, **settings: Any) -> Any:
-    """A new, unfitted system. ``settings`` change its parts, as :func:`configure` does.
+    """A new, unfitted system: a scikit-learn classifier of corpus rows.
 
+    Parameters
+    ----------
+    name : str
+        Features joined by +, a hyphen and a classifier, as in ``mfcc+dct-mlp``; or a whole name, such as ``robust``.
+    **settings
+        Changes to its parts, as in :func:`configure`.
+
+    Examples
+    --------
     >>> system("mfcc-mlp", hidden=45).estimator[-1]
     MLP(hidden=45)
     """
-    if name in WHOLE:
-        return configure(WHOLE[name](), **settings)
+    if name in (whole := WHOLE | PRETRAINED):
+        return configure(whole[name](), **settings)
     joined, _, classifier = name.partition("-")
     features = joined.split("+")
     known = SOUND | PICTURE | CONTOUR
     if not known.keys() >= set(features) or classifier not in ON_VECTORS | ON_FRAMES | RULES:
         raise AvlabError(
             f"There is no system {name!r}. Join features ({', '.join(known)}) with +, then add - and a classifier "
-            f"({', '.join(ON_VECTORS | ON_FRAMES | RULES)}), as in mfcc+dct-mlp; or use {', '.join(WHOLE)}."
+            f"({', '.join(ON_VECTORS | ON_FRAMES | RULES)}), as in mfcc+dct-mlp; or use {', '.join(whole)}."
         )
     if classifier in RULES:
         built = Fusion([(feature, system(f"{feature}-rbf")) for feature in features], classifier)
@@ -126,7 +156,21 @@ def _joined(parts: list[Any]) -> Any:
 
 
 def configure(estimator: Any, **settings: Any) -> Any:
-    """A copy with settings changed at any depth. ``hidden=45`` finds its part; ``dct__coefficients=60`` names it."""
+    """A copy of a system, with settings changed at any depth.
+
+    Parameters
+    ----------
+    estimator : estimator
+        It is left as it is.
+    **settings
+        ``hidden=45`` finds the one kind of part that has it. ``dct__coefficients=60`` names the kind, as
+        ``make_pipeline`` would. A whole scikit-learn path works too.
+
+    Examples
+    --------
+    >>> configure(system("mfcc+dct-mlp"), dct__coefficients=60).estimator[0].transformer_list[1][1][0].coefficients
+    60
+    """
     estimator = clone(estimator)
     for name, value in settings.items():
         if "__" in name and name in estimator.get_params():

@@ -280,3 +280,10 @@ def test_results_show_themselves_in_per_cent_and_carry_fractions(small):
     bundle = rates._repr_mimebundle_()
     assert f"{100 * rates['mfcc-rbf'].accuracy:.1f}" in bundle["text/html"] and "Skipped: face" in bundle["text/html"]
     assert bundle[RECORD]["rows"] == [rates["mfcc-rbf"].summary()]
+
+
+def test_one_recording_under_two_speakers_stops_even_within_training(small):
+    small.loc[20, "audio"] = small.loc[2, "audio"]
+    with pytest.raises(avlab.BadRows, match="line 20: this row and line 2, under speaker S01"):
+        avlab.evaluate("mfcc-rbf", small, "half")
+    assert "second speaker" in avlab.evaluate("mfcc-rbf", small, "half", keep_going=True).notes[0]

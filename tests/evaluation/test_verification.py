@@ -72,3 +72,9 @@ def test_two_training_takes_give_a_fusion_a_sound_threshold(data):
 def test_a_still_picture_is_no_forgery_of_a_still_picture(data):
     stills = avlab.load_corpus(data / "virtual-people.csv").head(30)
     assert list(forgeries(stills)) == [SWAPPED]
+
+
+def test_one_clip_a_speaker_is_enough_for_a_pretrained_threshold(data):
+    corpus = avlab.load_corpus(data / "librispeech-one-clip.csv")
+    figures = avlab.verify("pretrained-audio", corpus, "column:one_clip").summary()
+    assert figures["false rejects"] < 0.05 and figures["false accepts, never enrolled"] < 0.05 and figures["Cllr"] < 0.2

@@ -59,3 +59,10 @@ def test_speakers_with_no_stream_in_common_are_refused(small):
     corpus = small.assign(visual=small["visual"].where(some, ""), audio=small["audio"].mask(some, ""))
     with pytest.raises(avlab.NotTestable, match="No stream is there for all"):
         avlab.evaluate("mfcc+dct-bayes", corpus)
+
+
+def test_pretrained_leaves_out_a_face_that_some_speakers_never_show(data):
+    rows = avlab.load_corpus(data / "virtual-people.csv").query("text == 'one' and take <= 2").head(8)
+    uneven = rows.assign(visual=rows["visual"].mask(rows["speaker"] == rows["speaker"].iloc[0], ""))
+    result, by_voice = (avlab.evaluate(name, uneven, "half") for name in ("pretrained", "pretrained-audio"))
+    assert result.scores.equals(by_voice.scores) and "The face stream is left out" in " ".join(result.notes)

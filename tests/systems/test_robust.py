@@ -81,7 +81,7 @@ def test_boxes_need_no_face_model(few, tmp_path, monkeypatch):
     def refuse():
         raise AssertionError("The face models were asked for.")
 
-    monkeypatch.setattr("avlab.lips.tracking.face_networks", refuse)
+    monkeypatch.setattr("avlab.lips.faces.face_networks", refuse)
     boxed = few.assign(roi_x=20.0, roi_y=70.0, roi_w=52.0, roi_h=39.0)
     assert evaluate("robust-visual", boxed, "take").accuracy >= 0.8
 
