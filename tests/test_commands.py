@@ -1,5 +1,9 @@
+import errno
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -85,6 +89,24 @@ def test_lab_never_overwrites_a_students_notebook(run, tmp_path, monkeypatch):
     run("lab", tmp_path, "--no-browser")
     monkeypatch.chdir(tmp_path)
     run("lab", "--port", "8899")
-    assert started[1][1:] == ["--port", "8899"] and len(list(tmp_path.glob("avlab-notebooks/*.ipynb"))) == 10
-    assert len(list(tmp_path.glob("*.ipynb"))) == 10 and "--no-browser" in started[0]
+    assert started[1][1:] == ["--port", "8899"] and len(list(tmp_path.glob("avlab-notebooks/*.ipynb"))) == 12
+    assert len(list(tmp_path.glob("*.ipynb"))) == 12 and "--no-browser" in started[0]
     assert (tmp_path / "02_mfcc_vs_plp.ipynb").read_bytes() == Path(__file__).read_bytes()
+
+
+def test_a_failed_write_of_scores_leaves_nothing_in_the_reruns_way(run, small_manifest, tmp_path, monkeypatch):
+    def full(path, content):
+        path.touch()
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    arguments = "evaluate", small_manifest, "--system", "plp-rbf", "--scores", tmp_path / "scores.csv"
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", full)
+        status, _, error = run(*arguments)
+    assert status == 1 and "No space" in error and not list(tmp_path.iterdir()) and run(*arguments)[0] == 0
+
+
+def test_arabic_names_survive_output_redirected_in_a_code_page(tmp_path):
+    (tmp_path / "m.csv").write_text("speaker,audio\nمحمد,absent.wav\n", encoding="utf-8")
+    command, windows = [sys.executable, "-m", "avlab", "check", tmp_path / "m.csv"], {"PYTHONIOENCODING": "cp1252"}
+    assert "محمد" in subprocess.run(command, capture_output=True, env=os.environ | windows).stdout.decode()

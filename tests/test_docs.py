@@ -17,6 +17,7 @@ from avlab.report import running
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TESTED_ELSEWHERE = ("solutions", "writing-notebooks")
 
 
 def blocks(page, language):
@@ -27,6 +28,8 @@ def blocks(page, language):
 def study(own_manifest, small, monkeypatch):
     shutil.copy(small["audio"].iloc[0], own_manifest.with_name("new.wav"))
     shutil.copytree(ROOT / "notebooks", own_manifest.with_name("notebooks"))
+    one, same, other = (Path(small.loc[line, "audio"]).name for line in (2, 3, 20))
+    own_manifest.with_name("list.txt").write_text(f"1 {one} {same}\n0 {one} {other}\n")
     monkeypatch.chdir(own_manifest.parent)
 
 
@@ -39,7 +42,7 @@ def record(data, names):
 
 def test_the_python_examples_run(study):
     names = {"__name__": "__main__"}
-    for block in (block for page in PAGES if page.stem != "solutions" for block in blocks(page, "python")):
+    for block in (block for page in PAGES if page.stem not in TESTED_ELSEWHERE for block in blocks(page, "python")):
         exec(block, names)
     avlab, corpus, mine = names["avlab"], names["corpus"], names["mine"]
     clean, noisy = avlab.evaluate(mine, corpus), avlab.evaluate(mine, corpus, snr=0)
@@ -50,10 +53,14 @@ def test_the_python_examples_run(study):
     assert ("LongTermSpectrum", 270) in [entry[:2] for entry in cache.contents()]  # clean, 10 dB and 0 dB
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if blocks(page, "sh") and page.stem not in TESTED_ELSEWHERE],
+    ids=lambda page: page.name,
+)
 def test_the_commands_run(page, study, data, monkeypatch):
     """Reports do all but start their kernels, which tests/report does."""
-    monkeypatch.setattr(running, "execute", lambda path, parameters, jobs: (nbformat.read(path, 4), ""))
+    monkeypatch.setattr(running, "execute", lambda notebooks, **_: ((path, "") for path in notebooks))
     layout = "recordings/monday/p{}_seven.mp4" if page.stem == "teaching" else "recordings/p{}/seven_1.mp4"
     record(data, map(layout.format, range(3)))
     if "avlab scan" in "".join(blocks(page, "sh")):

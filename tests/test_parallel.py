@@ -3,8 +3,10 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import joblib
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 
@@ -71,3 +73,29 @@ def test_a_killed_worker_loses_nothing(cluster, small, tmp_path, monkeypatch):
     finally:
         parallel._client(cluster.scheduler_address).close()
         parallel._client.cache_clear()
+
+
+def test_workers_end_when_their_run_is_killed(tmp_path):
+    script = """
+import os, pathlib, time
+from avlab import parallel
+parallel.WORTH_PROCESSES, run = 0, os.getpid()
+def work(_):
+    if os.getpid() != run:
+        print(flush=True)
+        time.sleep(300)
+parallel.map_all(work, range(6), "")
+"""
+    with psutil.Popen(
+        [sys.executable, "-c", script], stdout=subprocess.PIPE, env=os.environ | {"AVLAB_JOBS": "2"}
+    ) as run:
+        run.stdout.readline()
+        workers = run.children(recursive=True)
+        run.kill()
+        run.communicate(timeout=60)  # returns only when no process holds the pipe
+    assert len(workers) >= 2
+
+
+def test_a_log_file_gets_no_progress_bar(capfd):
+    parallel.map_all(time.sleep, [0.6, 0.6], "Waiting")
+    assert capfd.readouterr() == ("", "")

@@ -109,7 +109,7 @@ class Supervector(TransformerMixin, UniversalBackgroundModel):
 
     Examples
     --------
-    >>> Supervector(8, random_state=0).fit_transform(avlab.MFCC().transform(corpus)).shape  # 8 components × 19 coefficients
+    >>> Supervector(8, random_state=0).fit_transform(avlab.MFCC().transform(corpus)).shape  # 8 × 19
     (90, 152)
     """
 
