@@ -5,20 +5,24 @@ about `MOUTH_WIDTH`. Scores are log-probabilities up to a constant: the picture'
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from avlab.lips.normalise import opencv, steady
 
 MOUTH_WIDTH = 40
+SHIFTS, TILTS, BENDS = range(-8, 9), np.linspace(-6, 6, 9), np.linspace(-4.5, 4.5, 7)
+PARABOLAS = np.array([(shift, tilt, bend) for tilt in TILTS for bend in BENDS for shift in SHIFTS])
 
 
 def sample(pictures: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Each picture, interpolated at its own points. ``x`` and ``y`` broadcast to frames × m × n."""
     cv2, (frames, rows, columns) = opencv(), pictures.shape
     # All frames in one call, stacked as one tall picture.
-    y = np.clip(y - 0.5, 0, rows - 1) + rows * np.arange(frames)[:, None, None]
-    x, y = np.broadcast_arrays(np.clip(x - 0.5, 0, columns - 1).astype(np.float32), y.astype(np.float32))
+    points = np.empty((2, *np.broadcast(x, y, pictures[:, :1, :1]).shape), np.float32)
+    points[0] = (x - 0.5).clip(0, columns - 1)
+    points[1] = (y - 0.5).clip(0, rows - 1) + rows * np.arange(frames)[:, None, None]
     tall = pictures.reshape(-1, columns)
-    return cv2.remap(tall, x.reshape(frames, -1), y.reshape(frames, -1), cv2.INTER_LINEAR).reshape(y.shape)
+    return cv2.remap(tall, *points.reshape(2, frames, -1), cv2.INTER_LINEAR).reshape(points.shape[1:])
 
 
 def expected(scores: np.ndarray, candidates: np.ndarray) -> np.ndarray:
@@ -31,7 +35,7 @@ def expected(scores: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     return (weights / weights.sum(axis=-1, keepdims=True)) @ candidates
 
 
-def prior(offset: np.ndarray, deviation: float) -> np.ndarray:
+def prior(offset: np.ndarray, deviation: float | np.ndarray) -> np.ndarray:
     """The score of lying ``offset`` from what is usual."""
     return -0.5 * (offset / deviation) ** 2
 
@@ -61,14 +65,14 @@ def mouth_line(valleys: np.ndarray, middle: np.ndarray) -> np.ndarray:
     """Frames × columns: the height of the parabola near ``middle`` (x, y) that best follows a valley."""
     frames, rows, columns = valleys.shape
     along = (np.arange(columns) + 0.5 - middle[0]) / (MOUTH_WIDTH / 2)
-    powers = along ** np.arange(3)[:, None]
-    shift, tilt, bend = np.mgrid[-8:9, -6:6.1:1.5, -4.5:4.6:1.5].reshape(3, -1)
-    candidates = np.column_stack([middle[1] + shift, tilt, bend])
-    used = np.flatnonzero(np.abs(along) < 1)[::2]
-    pixels = np.clip(candidates @ powers[:, used], 0, rows - 1).astype(int) * columns + used
-    depth = np.sqrt(valleys.reshape(frames, -1).T, order="C")[pixels.T].sum(axis=0).T
+    powers, used = along ** np.arange(3)[:, None], np.flatnonzero(np.abs(along) < 1)[::2]
+    # Parabolas that differ only in their shift read neighbouring rows, so each shape takes one strip of each column.
+    tops = np.floor(middle[1] + PARABOLAS[:: len(SHIFTS)] @ powers[:, used]).astype(int)
+    reach = np.clip(np.arange(tops.min(), tops.max() + len(SHIFTS)), 0, rows - 1)
+    strips = sliding_window_view(np.sqrt(valleys[:, :, used].T[:, reach], order="C"), len(SHIFTS), axis=1).mT
+    depth = strips[np.arange(len(used))[:, None], tops.T - tops.min()].sum(axis=0).reshape(-1, frames).T
     scores = 40 * depth / (depth.max(axis=1, keepdims=True) + 1e-6)
-    return expected(scores + prior(shift, 3) + prior(tilt, 2.5) + prior(bend, 2.5), candidates) @ powers
+    return middle[1] + expected(scores + prior(PARABOLAS, np.array([3, 2.5, 2.5])).sum(axis=1), PARABOLAS) @ powers
 
 
 def find_corners(valleys: np.ndarray, middle: np.ndarray, times: np.ndarray, *, doubt: float) -> np.ndarray:

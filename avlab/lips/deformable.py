@@ -115,12 +115,15 @@ def _without_leaps(scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
     Moves have heavy tails: a doubtful frame sides with its neighbours, but a clear quick move is not damped.
     """
-    moves = (1 + ((rows[1:, :, None] - rows[:-1, None]) / 2) ** 2) ** -2
+    moves = 1 / (1 + (rows[1:, :, None] - rows[:-1, None]) ** 2 / 4) ** 2
     evidence = np.exp(scores - scores.max(axis=1, keepdims=True))
     forward, backward = evidence.copy(), np.ones_like(evidence)
     for frame in range(1, len(scores)):
-        forward[frame] *= moves[frame - 1] @ forward[frame - 1] / forward[frame - 1].sum()
-        backward[-frame - 1] = (backward[-frame] * evidence[-frame]) @ moves[-frame] / backward[-frame].sum()
+        forward[frame] *= moves[frame - 1] @ forward[frame - 1]
+        backward[-frame - 1] = (backward[-frame] * evidence[-frame]) @ moves[-frame]
+        if frame % 8 == 0:  # often enough that the products cannot underflow
+            forward[frame] /= forward[frame].sum()
+            backward[-frame - 1] /= backward[-frame - 1].sum()
     both = forward * backward
     return both / both.sum(axis=1, keepdims=True)
 

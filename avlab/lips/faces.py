@@ -110,7 +110,7 @@ class FaceFollower:
             searched = mesh.side(tiles[0])
 
     def _whose(self, window: np.ndarray, fits: dict[Face, mesh.Fit]) -> Face | None:
-        """A lost face returns where it was, or anywhere at its old size if it was alone. Otherwise this is a new face."""
+        """A lost face returns where it was, or anywhere at its old size if it was alone. Any other is new."""
         lost = [face for face in self.faces if face not in fits]
         nearest = min(lost, key=lambda face: _apart(face.window, window), default=None)
         if nearest:

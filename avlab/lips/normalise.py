@@ -118,12 +118,10 @@ def steady(values: np.ndarray, times: np.ndarray, *, seconds: float) -> np.ndarr
     """
     flat = values.reshape(len(values), -1)
     seen = np.flatnonzero(np.isfinite(flat).all(axis=1))
-    result = np.full_like(flat, np.nan)
+    result, known = np.full_like(flat, np.nan), times[seen]
     for start in range(0, len(seen), 256):  # in blocks, so that a long clip needs no frames × frames matrix
         block = seen[start : start + 256]
-        near = seen[
-            (times[seen] >= times[block].min() - 5 * seconds) & (times[seen] <= times[block].max() + 5 * seconds)
-        ]
+        near = seen[np.abs(known - known.clip(times[block[0]], times[block[-1]])) <= 5 * seconds]
         weights = np.exp(-0.5 * ((times[block, None] - times[near]) / seconds) ** 2)
         result[block] = weights @ flat[near] / weights.sum(axis=1, keepdims=True)
     return result.reshape(values.shape)
