@@ -113,10 +113,12 @@ def _steady_square(window: np.ndarray, before: Box | None) -> Box:
 
 
 def _inside(square: Box, image: np.ndarray) -> Box:
-    """The whole pixels of a square that lie in the picture: at least one."""
+    """The whole pixels of a square that lie in the picture: at least one, and a number that halves if it must."""
     (x, y, side, _), (rows, columns) = map(round, square), image.shape[:2]
     left, top = min(max(x, 0), columns - 1), min(max(y, 0), rows - 1)
-    return left, top, max(min(x + side, columns) - left, 1), max(min(y + side, rows) - top, 1)
+    lengths = min(x + side, columns) - left, min(y + side, rows) - top
+    width, height = (length - length % 4 if length > SIDE else max(length, 1) for length in lengths)
+    return left, top, width, height
 
 
 def _encoded(image: np.ndarray, box: Any, form: str = ".jpg") -> np.ndarray:

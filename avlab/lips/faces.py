@@ -14,7 +14,7 @@ from avlab.lips.normalise import Box, placement, steady, warp
 TimedFrames = Iterable[tuple[float, np.ndarray]]
 
 MAX_FACES = 8
-SEARCH_EVERY = 6  # frames between searches of every tile, while a face is missing
+SEARCH_EVERY = 6  # frames between searches of every tile for a face just lost, and between looks while none is in view
 GLANCE_EVERY = 25  # frames between looks for a newcomer in the whole picture; every third look takes in the tiles
 FLEETING = 5  # frames; a face seen in fewer may be a mistake of the detector's
 QUIET = 0.002  # the mean `lip_activity` that a photograph or a shut mouth stays under
@@ -90,10 +90,14 @@ class FaceFollower:
 
     def _search(self, image: np.ndarray, fits: dict[Face, mesh.Fit]) -> None:
         """Add to ``fits`` the faces that the detector finds, if it is time to look."""
-        frame, lost = len(self.times), [face.lost for face in self.faces if face not in fits]
-        missing = not fits or min(lost, default=math.inf) < GLANCE_EVERY
-        thorough = min(lost, default=frame) % SEARCH_EVERY == 0 if missing else frame % (3 * GLANCE_EVERY) == 0
-        if len(fits) == self.most or not missing and frame % GLANCE_EVERY:
+        frame = len(self.times)
+        missing = min((face.lost for face in self.faces if face not in fits), default=math.inf if fits else frame)
+        if missing < GLANCE_EVERY:
+            due, thorough = True, missing % SEARCH_EVERY == 0
+        else:
+            every = GLANCE_EVERY if fits else SEARCH_EVERY
+            due, thorough = frame % every == 0, frame % (3 * every) == 0
+        if not due or len(fits) == self.most:
             return
         searched = math.inf
         for tiles in mesh.tilings(*image.shape[:2]):

@@ -73,7 +73,8 @@ def warp(image: np.ndarray, pose: np.ndarray, shape: tuple[int, int]) -> np.ndar
     cv2, (rows, columns), (height, width) = opencv(), shape, image.shape[:2]
     a, b, c, d = (pose[:, :2] / columns).ravel().tolist()
     x, y = pose[:, 2].tolist()
-    block = min(round(max(math.hypot(a, c), math.hypot(b, d))), height, width)
+    step = max(math.hypot(a, c), math.hypot(b, d), 1)
+    block = min(2 ** math.floor(math.log2(step / 0.75)), height, width)  # halving is quick
     if block > 1:  # interpolation alone would alias, so first shrink the part that is needed
         left, right = _blocks(x / block, (abs(a) * columns + abs(b) * rows) / block, width // block)
         top, bottom = _blocks(y / block, (abs(c) * columns + abs(d) * rows) / block, height // block)
