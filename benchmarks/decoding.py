@@ -1,4 +1,4 @@
-"""Reading media and manifests: many small files, and a short span of a long recording."""
+"""Reading media and manifests: a short span of a long recording, and a manifest of many files."""
 
 import os
 import tempfile
@@ -10,13 +10,12 @@ from pathlib import Path
 
 import av
 import cv2
-import librosa
 import numpy as np
 import psutil
 
 from avlab.corpus.manifest import load_corpus
 from avlab.io.media import read_frames, read_sound
-from benchmarks.timing import Row, best_time, race
+from benchmarks.timing import Row, best_time
 
 DATA = Path(os.environ.get("AVLAB_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 PERIOD = 2  # seconds from one key frame to the next
@@ -24,37 +23,8 @@ PERIOD = 2  # seconds from one key frame to the next
 
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        yield from small_files(Path(folder))
         yield long_recording(Path(folder))
         yield large_manifest(Path(folder))
-
-
-def small_files(folder: Path) -> Iterator[Row]:
-    waves = sorted((DATA / "arabic-commands").rglob("*.wav"))
-    assert np.array_equal(read_sound(waves[0]).samples, librosa.load(waves[0], sr=None)[0])
-    yield race(
-        f"Read {len(waves)} one-second WAV files",
-        lambda: [len(read_sound(path).samples) for path in waves],
-        {"librosa.load": lambda: [len(librosa.load(path, sr=None)[0]) for path in waves]},
-    )
-    clip = encode(folder / "tiny.mp4", 120, 160, seconds=1)
-
-    def opencv(only_middle: bool) -> list[np.ndarray]:
-        capture, images = cv2.VideoCapture(str(clip), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1]), []
-        for _ in range(12 if only_middle else 0):
-            capture.grab()
-        while not (only_middle and images) and (image := capture.read()[1]) is not None:
-            images.append(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
-        return images
-
-    for middle, work in ((False, "all frames"), (True, "the middle frame")):
-        ours = np.array([image for _, image in read_frames(clip, only_middle=middle)], dtype=int)
-        assert np.abs(ours - opencv(middle)).mean() < 2
-        yield race(
-            f"Read {work} of 100 one-second 160 × 120 H.264 clips",
-            lambda middle=middle: [len(list(read_frames(clip, only_middle=middle))) for _ in range(100)],
-            {"OpenCV": lambda middle=middle: [len(opencv(middle)) for _ in range(100)]},
-        )
 
 
 def long_recording(folder: Path) -> Row:

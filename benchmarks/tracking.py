@@ -1,4 +1,4 @@
-"""Face video to lip features, against OpenCV and MediaPipe frame by frame; and the deformable contours' speed.
+"""Face video to lip features, against OpenCV and MediaPipe frame by frame.
 
 MediaPipe pins old dependencies, so it is installed into ``.venv-mediapipe`` and run as a subprocess. Both sides
 use the same two models and report CPU time with decoding, and without imports or model loading.
@@ -14,12 +14,15 @@ from pathlib import Path
 
 import av
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from avlab import cache
+from avlab.corpus.clip import clips
 from avlab.dsp.images import dct
 from avlab.io.media import read_frames
 from avlab.lips.mesh import INNER, OUTER
-from avlab.lips.tracking import crop, follow, track_lips
+from avlab.lips.tracking import track_lips
 from benchmarks.timing import Row, best_time, peak_megabytes
 
 ROOT = Path(__file__).parents[1]
@@ -37,21 +40,18 @@ def rows() -> Iterator[Row]:
         yield _race("Face video to contours and mouth DCT, 10 GRID clips", grid, folder, crops=True)
         yield _race("Face video to lip contours, 3 s of 1080p H.264", [_enlarged(grid[0], folder)], folder, crops=False)
 
-        mouths = [list(read_frames(path)) for path in sorted((DATA / "avletters" / "Lips").glob("A*.mat"))]
-        seconds, frames = best_time(lambda: [follow(clip, view="mouth") for clip in mouths], 3), sum(map(len, mouths))
-        work = f"Deformable contours, {frames} decoded AVLetters frames"
-        yield Row(work, seconds, target=0.0005 * frames, note=f"{1000 * seconds / frames:.2f} ms a frame")
-
 
 def _race(work: str, videos: list[Path], folder: Path, *, crops: bool) -> Row:
     def ours() -> np.ndarray:
         contours = []
         for video in videos:
-            track = track_lips(video)
+            if crops:  # through the cache, as a feature reads it, and with nothing there yet
+                cache.clear()
+                (clip,) = clips(pd.DataFrame({"speaker": ["a"], "visual": [str(video)], "analysis_rate": [0]}))
+                dct(clip.pictures()[1])
+            track = clip.track() if crops else track_lips(video)
             track.normalised()
             contours.append(track.outer)
-            if crops:  # steady crops need the whole track first, so the video is decoded twice
-                dct(np.array([crop(image, track, index) for index, (_, image) in enumerate(read_frames(video))]))
         return np.concatenate(contours)
 
     output = folder / "peer.npz"

@@ -18,7 +18,7 @@ from avlab.corpus.reading import BLOCK, Reading, read_face, read_mouth
 from avlab.errors import AvlabError, MissingStream, UnusableMedia
 from avlab.frames import Frames, spread
 from avlab.io import media
-from avlab.io.files import named
+from avlab.io.files import EARLY, named
 from avlab.io.pictures import FPS
 from avlab.lips.faces import FaceFollower, Part
 from avlab.lips.normalise import Box, resize
@@ -113,7 +113,7 @@ class Clip(NamedTuple):
         """The time and the whole picture of each frame, decoded afresh. :meth:`region` is much quicker."""
         frames = self._decoded(colour=colour, only_middle=only_middle)
         if self.degradation.duration and not only_middle:
-            frames = takewhile(lambda frame: frame[0] < (self.degradation.duration or 0), frames)
+            frames = takewhile(lambda frame: frame[0] + EARLY < (self.degradation.duration or 0), frames)
         if self.degradation.still:
             _, still = next(self._decoded(colour=colour, only_middle=True))
             frames = ((time, still) for time, _ in frames)

@@ -1,7 +1,6 @@
 """Degrade sound and pictures in a stated, repeatable way. Rows carry the recipe, and ``Clip`` follows it."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -133,19 +132,6 @@ def degrade(rows: pd.DataFrame, **settings: Any) -> pd.DataFrame:
     before = rows["_degradation"].tolist() if "_degradation" in rows else [CLEAN] * len(rows)
     after = {old: replace(old if isinstance(old, Degradation) else CLEAN, **settings) for old in set(before)}
     return rows.assign(_degradation=[after[old] for old in before])
-
-
-def augmented_copies(
-    rows: pd.DataFrame, speakers: np.ndarray, copies: Sequence[dict[str, Any]], most: int | None = None
-) -> tuple[np.ndarray, list[pd.DataFrame]]:
-    """The positions of at ``most`` so many training rows of each speaker, and a copy of them for each of the settings.
-
-    Folds prefer the same rows, so that they share cached features. The seeds are negative, unlike that of any test.
-    """
-    lots = pd.Series(pd.util.hash_array(rows.index.to_numpy())).groupby(speakers).rank(method="first")
-    some = np.flatnonzero(lots <= (most or len(rows)))
-    recipes = ({"seed": -number, "clean_track": True, **settings} for number, settings in enumerate(copies, start=1))
-    return some, [degrade(rows.iloc[some], **recipe) for recipe in recipes]
 
 
 def add_noise(samples: np.ndarray, rate: int, degradation: Degradation, random: np.random.Generator) -> np.ndarray:

@@ -68,7 +68,8 @@ class Reading(NamedTuple):
 
 def read_mouth(name: str, frames: TimedFrames, box: Box | None) -> Reading:
     """Keep the mouth box of each frame, or the whole of a picture that shows only the mouth."""
-    parts, times = mouth_parts(frames, box), []
+    parts = mouth_parts(frames, box)
+    times: list[float] = []
     while block := list(islice(parts, BLOCK)):
         held = {number: part.image for number, part in enumerate(block, len(times))}
         times += [part.time for part in block]
@@ -85,7 +86,8 @@ def read_face(name: str, frames: TimedFrames, *, still: bool) -> Reading:
     Who speaks is known only at the end, so the pass keeps the largest face of the first frame. If the speaker turns
     out to be another, its regions are cut when they are first asked for, with no more tracking.
     """
-    follower, held = FaceFollower(), []
+    follower = FaceFollower()
+    held: list[np.ndarray] = []
     squares: dict[Face, Box] = {}
     boxes: dict[Face, list[Box]] = defaultdict(list)
     for number, (time, image) in enumerate(frames):

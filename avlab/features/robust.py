@@ -139,7 +139,7 @@ class Motion(Feature):
             counts.append(len(times))
             maps.append(texture.motion_map(_halved(images), times) if len(times) > 1 else 0)
         require_motion(clip, sum(counts))
-        return sum(map(np.multiply, maps, counts)) / sum(counts)
+        return np.average(np.broadcast_arrays(*maps), axis=0, weights=counts)
 
 
 class PictureQuality(Feature):

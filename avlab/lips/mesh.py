@@ -106,14 +106,13 @@ def settle(mesh: Network, image: np.ndarray, window: np.ndarray, *, centred: boo
 
     The mesh is accurate only on a well-centred face, so it looks again after a detection or a jump.
     """
-    for _ in range(3):
+    for look in range(3):
         if (landmarks := fit_mesh(mesh, image, window)) is None:
             return None
-        previous, window = window, _window(landmarks)
-        if centred and np.abs(window - previous).max() < 0.05 * side(window):
+        kept, previous, window = landmarks[KEPT], window, _window(landmarks)
+        if (centred or look) and np.abs(window - previous).max() < 0.05 * side(window):
             break
-        centred = True
-    return landmarks[KEPT], window
+    return kept, window
 
 
 def tilings(height: int, width: int) -> Iterator[list[np.ndarray]]:

@@ -5,7 +5,7 @@ box, deformable contours do, and no model is needed.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -92,8 +92,9 @@ class LipTrack:
 
     def take(self, frames: np.ndarray) -> "LipTrack":
         """The track of a clip that shows these frames, at this clip's first times."""
-        arrays = {name: value[frames] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-        return replace(self, **arrays | {"times": self.times[: len(frames)]})
+        taken = {name: value[frames] if isinstance(value, np.ndarray) else value for name, value in vars(self).items()}
+        taken["times"] = self.times[: len(frames)]
+        return LipTrack(**taken)
 
     def pose(self, frame: int, region: str) -> np.ndarray:
         """The pose of the ``"mouth"``, the ``"face"`` or the ``"portrait"`` in a frame where it is seen."""

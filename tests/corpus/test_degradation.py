@@ -46,7 +46,9 @@ def test_a_delay_moves_only_the_clock(small):
     assert (early == late).all() and late.times == pytest.approx(early.times + 0.1)
 
 
-@pytest.mark.parametrize("settings", [{"snr": float("nan")}, {"noise": "pink"}, {"blur": 3}, {"light": -1}])
+@pytest.mark.parametrize(
+    "settings", [{"snr": float("nan")}, {"noise": "pink"}, {"blur": 3}, {"light": -1}, {"duration": 0}]
+)
 def test_senseless_settings_are_refused(settings):
     with pytest.raises(avlab.AvlabError):
         avlab.Degradation(**settings)
@@ -61,3 +63,19 @@ def test_training_copies_hear_another_mix_of_babble_than_a_test():
         degradation._noise(avlab.Degradation(0, "babble", seed=seed), 16000, 16000, Start()) for seed in (0, 5, -1)
     ]
     assert (heard[0] == heard[1]).all() and abs(np.corrcoef(heard[1:])[0, 1]) < 0.2
+
+
+def test_a_duration_cuts_sound_and_precomputed_features_and_is_no_damage(small, tmp_path):
+    (whole,), (cut,) = samples(small.head(1)), samples(small.head(1), duration=0.2)
+    assert len(cut) == 4410 and (cut == whole[:4410]).all()
+    np.save(path := tmp_path / "values.npy", np.arange(200.0).reshape(100, 2))
+    (clip,) = clips(avlab.degrade(small.head(1).assign(audio=str(path), visual=str(path)), duration=0.2))
+    assert (len(clip.precomputed("sound")), len(clip.precomputed("picture"))) == (20, 5)
+    assert clip.degradation.of_sound() and clip.degradation.of_picture() and not clip.degradation.damages_picture
+
+
+@pytest.mark.parametrize("blur", [0.01, 0.03, 0.1])
+def test_blur_has_the_stated_width(blur):
+    edge = np.repeat(np.uint8([[0, 255]]), 300, axis=1).repeat(200, axis=0)
+    spread = np.diff(degradation.damage(edge, avlab.Degradation(blur=blur), 0, 200)[100].astype(float))
+    assert np.sqrt(np.cov(np.arange(599), aweights=spread, ddof=0)) == pytest.approx(200 * blur, rel=0.05)

@@ -83,3 +83,32 @@ def test_bad_folders(studio):
         Image.new("L", (side, side)).save(studio.path(f"clip/{side}.png"))
     with pytest.raises(UnusableMedia, match="different sizes"):
         list(read_frames(studio.path("clip")))
+
+
+def test_a_tiled_heic_is_read_whole_and_upright(studio):
+    import pillow_heif
+
+    upright = studio.picture(3, 256, 192)
+    tiled = pillow_heif.from_pillow(Image.fromarray(upright).convert("RGB"))
+    tiled.save(studio.path("IMG.HEIC"), quality=90, tile_size=64)
+    assert b"grid" in studio.path("IMG.HEIC").read_bytes()
+    assert np.abs(next(read_frames(studio.path("IMG.HEIC")))[1].astype(int) - upright).mean() < 3
+    with pytest.raises(UnusableMedia, match="IMG.mp4 is a HEIC"):
+        next(read_frames(studio.path("IMG.HEIC").rename(studio.path("IMG.mp4"))))
+
+
+@pytest.mark.parametrize(
+    ("name", "form"), [("a.jfif", "JPEG"), ("a.HEIC", "JPEG"), ("a.jpg", "PNG"), ("a.png", "AVIF")]
+)
+def test_a_still_is_read_by_its_content(studio, name, form):
+    Image.fromarray(studio.picture(3)).save(studio.path(name), form)
+    assert np.abs(next(read_frames(studio.path(name)))[1].astype(int) - studio.picture(3)).mean() < 3
+
+
+@pytest.mark.parametrize(("later", "read"), [((96, 128), (48, 64)), ((64, 48), (64, 48)), ((48, 32), (48, 32))])
+def test_a_change_of_resolution_is_undone_and_a_change_of_shape_is_not_stretched(studio, later, read):
+    for name, shape in (("first.ts", (48, 64)), ("second.ts", later)):
+        studio.video(name, sound=None, frames=5, images=[studio.picture(3, *shape)] * 5)
+    studio.text("list", "file first.ts\nfile second.ts\n")
+    frames = [image for _, image in read_frames(studio.convert("both.ts", "ffmpeg -f concat -i list -c copy both.ts"))]
+    assert [image.shape for image in frames] == [(48, 64)] * 5 + [read] * 5
