@@ -40,40 +40,38 @@ def report(out: Path, request: Request) -> list[str]:
             label = ", ".join(f"{name} {_shown(name, run.values[name])}" for name in request.grid)
             print(f"Run {number} of {len(runs)}: {label}", file=sys.stderr)
             summaries[run.prefix, label] = _write_run(folder, run, request._replace(grid={}))
-        _write_comparison(folder, runs, summaries, request)
+        _write_grid(folder, runs, summaries, request)
         return [prefix + failure for (prefix, _), summary in summaries.items() for failure in summary.failures]
+
+
+def _execute(folder: Folder, run: Run, reuse: bool) -> tuple[list[Chapter], dict[str, Markup]]:
+    """Run the notebooks and write their files. Gives every chapter, and the HTML of those that were not kept."""
+    fresh = {path: running.load(path, run.injected(path)) for path in run.notebooks if path not in run.kept}
+    chapters, bodies = dict(run.kept), {}
+    with closing(running.execute(fresh, show_media=run.show_media, reuse=reuse)) as executed:
+        for path, failure in executed:
+            notebook = fresh[path]  # so far it is in memory only
+            if not run.show_media:
+                personal.withhold_pasted(notebook)
+            if not run.values["embed_media"]:
+                running.inject(notebook, {name: _shown(name, value) for name, value in run.injected(path).items()})
+            notebook, failure = run.without_folders([notebook, failure])
+            records, files = pages.take_exports(path.stem, notebook)
+            for name, content in (files | {path.name: nbformat.writes(notebook)}).items():
+                folder.write(run.prefix + name, content)
+            title, names = [*running.headings(notebook.cells), path.stem][0], [*files, path.name, f"{path.stem}.html"]
+            chapters[path] = Chapter(path.stem, title, records, failure, names, run.stamp(path))
+            bodies[path.stem] = pages.body(notebook, path.parent)
+    return [chapters[path] for path in run.notebooks], bodies
 
 
 def _write_run(folder: Folder, run: Run, request: Request) -> Summary:
     def write(name: str, content: str | bytes) -> None:
         folder.write(run.prefix + name, content)
 
-    named = [value for name, value in run.values.items() if parameters.is_file(name, value)]
-    paths = personal.Paths([*named, *run.notebooks[: bool(request.notebooks)]], [*run.media, str(folder.path)])
-    cut = (lambda value: value) if run.values["embed_media"] else paths.cut
-    fresh = {
-        path: running.inject(running.load(path), run.injected(path)) for path in run.notebooks if path not in run.kept
-    }
-    by_path, bodies = dict(run.kept), {}
-    with closing(running.execute(fresh, show_media=run.show_media, reuse=not request.notebooks)) as executed:
-        for path, failure in executed:
-            notebook = cut(_to_publish(fresh[path], run, path))
-            records, files = pages.take_exports(path.stem, notebook)
-            files[path.name] = nbformat.writes(notebook)
-            for name, content in files.items():
-                write(name, content)
-            title = next(filter(None, (running.step(notebook, index) for index in range(3))), path.stem)
-            by_path[path] = Chapter(
-                path.stem, title, records, cut(failure), [*files, f"{path.stem}.html"], run.stamp(path)
-            )
-            bodies[path.stem] = pages.body(notebook, path.parent)
-
-    chapters, corpus = [by_path[path] for path in run.notebooks], run.corpus
-    common = {
-        "chapters": chapters,
-        "synthetic": SYNTHETIC * is_demo(corpus),
-        "corpus": Path(corpus.attrs["manifest"]).name,
-    }
+    (chapters, bodies), corpus = _execute(folder, run, reuse=not request.notebooks), run.corpus
+    common = {"chapters": chapters, "corpus": Path(corpus.attrs["manifest"]).name}
+    common["synthetic"] = SYNTHETIC * is_demo(corpus)
     for chapter in chapters:
         folder.describe(run.prefix + chapter.name, chapter._asdict())
         page = f"{chapter.name}.html"
@@ -86,37 +84,24 @@ def _write_run(folder: Folder, run: Run, request: Request) -> Summary:
     summary = Summary(chapters, run.values, run.split)
     write("results.csv", tables.to_csv(summary.results))
     for name, table in summary.tables().items():
-        for kind, content in pages.table_files(table).items():
+        for kind, content in pages.table_files(table, unprinted=["description", "paper"]).items():
             write(f"tables/{name}.{kind}", content)
     write("parameters.yaml", parameter_file.text(request._replace(values=run.saved()), folder.path / run.prefix))
     facts = {
-        "corpus": f"{len(corpus)} utterances of {corpus['speaker'].nunique()} speakers",
+        "utterances": len(corpus),
+        "speakers": corpus["speaker"].nunique(),
         "corpus fingerprint": f"{run.fingerprint()} ({' and '.join(['labels', *run.streams])})",
-        **{name: cut(_shown(name, value)) for name, value in run.saved().items()},
+        **{name: _shown(name, value) for name, value in run.saved().items() if value != ""},
         "split": run.split,
         **{f"{name}, SHA-256": digest for name, digest in summary.networks.items()},
         "versions": ", ".join(f"{name} {number}" for name, number in VERSIONS.items()),
     }
-    details = {"summary": summary, "facts": facts, "problems": cut(run.problems), "colours": COLOURS}
+    details = {"summary": summary, "colours": COLOURS} | run.without_folders({"facts": facts, "problems": run.problems})
     write("index.html", pages.render("index.html", **common, **details))
     return summary
 
 
-def _to_publish(notebook: nbformat.NotebookNode, run: Run, path: Path) -> nbformat.NotebookNode:
-    """The executed notebook, which so far is in memory only, without what the run withholds."""
-    if not run.show_media:
-        personal.withhold_pasted(notebook)
-    if run.values["embed_media"]:
-        return notebook
-    given = run.injected(path).items()
-    return running.inject(
-        notebook, {name: Path(each).name if parameters.is_file(name, each) else each for name, each in given}
-    )
-
-
-def _write_comparison(
-    folder: Folder, runs: list[Run], summaries: dict[tuple[str, str], Summary], request: Request
-) -> None:
+def _write_grid(folder: Folder, runs: list[Run], summaries: dict[tuple[str, str], Summary], request: Request) -> None:
     by_label = {label: summary for (_, label), summary in summaries.items()}
     results = pd.concat({label: summary.results for label, summary in by_label.items()}, names=["run"])
     folder.write("results.csv", tables.to_csv(results.reset_index("run")))
@@ -128,9 +113,5 @@ def _write_comparison(
     folder.write("index.html", pages.render("grid.html", runs=summaries, tables=html, synthetic=synthetic))
 
 
-def _shown(name: str, value: Any) -> str:
-    return (
-        Path(value).name
-        if parameters.is_file(name, value)
-        else str(value or "the demo" if name == "manifest" else value)
-    )
+def _shown(name: str, value: Any) -> Any:
+    return Path(value).name if parameters.is_file(name, value) else value

@@ -3,17 +3,26 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import pandas as pd
 from anyascii import anyascii
 
-LINE, PAGE = 74, 48  # characters to a line, and lines to a page, in \footnotesize
+LINE, PAGE = 76, 48  # characters to a line, and lines to a page, in \footnotesize
 GAP = 2  # characters between columns
-LONGEST_WORD = 30  # a longer one, such as a digest, is broken
+SHORT, LONGEST_WORD = 20, 30  # characters: a column of short cells is never wrapped, and a longer word is broken
 SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {"[": "{[}", "*": "{*}", '"': "''", "−": "$-$"}
 SIGNS |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 SIGNS |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-BEYOND_PDFLATEX = re.compile(r"([^ -~À-ÏÑ-Ýß-ïñ-ýÿ–—‘’“”°±…−]+)")
+BEYOND_PDFLATEX = re.compile(r"[^ -~À-ÏÑ-Ýß-ïñ-ýÿ–—‘’“”°±…]+")
+
+
+class Column(NamedTuple):
+    """``texts`` start with the heading, and need a width of at ``least`` so many characters. ``side`` is l or r."""
+
+    texts: list[str]
+    least: int
+    side: str
 
 
 def to_latex(table: pd.DataFrame, digits: int = 1) -> str:
@@ -21,72 +30,61 @@ def to_latex(table: pd.DataFrame, digits: int = 1) -> str:
 
     >>> print(to_latex(pd.DataFrame({"system": ["a_b"], "rate (%)": [87.54]})))  # doctest: +ELLIPSIS
     % ...
-    system & rate (\%) \tabularnewline
+    system & rate (\%) \\
     \midrule
-    a\_b & 87.5 \tabularnewline
+    a\_b & 87.5 \\
     ...
     """
-
-    def words(cell: object) -> str:
-        return f"{cell:.{digits}f}" if isinstance(cell, float) else " ".join(str(cell).split())
-
-    columns = [
-        (
-            words(name),
-            ["–" if missing else words(cell) for cell, missing in zip(cells, cells.isna(), strict=True)],
-            pd.api.types.is_numeric_dtype(cells),
-        )
-        for name, cells in table.items()
-    ]
-    parts = [columns[:1]]
-    for column in columns[1:]:  # those that do not fit go below, beside the first column again
-        if sum(_narrowest(name, cells) + GAP for name, cells, _ in [*parts[-1], column]) > LINE:
-            parts.append(columns[:1])
+    first, *others = (_column(str(name), cells, digits) for name, cells in table.items())
+    parts = [[first]]
+    for column in others:  # those that do not fit go below, beside the first column again
+        if sum(each.least + GAP for each in [*parts[-1], column]) > LINE:
+            parts.append([first])
         parts[-1].append(column)
     body = "\\par\\medskip\n".join(tabular for part in parts for tabular in _tabulars(part))
     return f"% Needs \\usepackage{{booktabs}}.\n{{\\footnotesize\\setlength{{\\tabcolsep}}{{4pt}}\n{body}\\par}}\n"
 
 
-def _narrowest(name: str, cells: list[str]) -> int:
-    """A short cell, such as a number with its interval, stays on one line."""
-    pieces = [*name.split(), *(word for cell in cells for word in ([cell] if len(cell) < 20 else cell.split()))]
-    return min(max([1, *map(len, pieces)]), LONGEST_WORD)
+def _column(name: str, cells: pd.Series, digits: int) -> Column:
+    texts = [
+        f"{cell:.{digits}f}" if isinstance(cell, float) else str(cell) for cell in cells.astype(object).fillna("–")
+    ]
+    unbroken = texts if all(len(text) < SHORT for text in texts) else " ".join(texts).split()
+    least = min(max(map(len, ["–", *name.split(), *unbroken])), LONGEST_WORD)
+    return Column([name, *texts], least, "r" if pd.api.types.is_numeric_dtype(cells) else "l")
 
 
-def _tabulars(columns: list[tuple[str, list[str], bool]]) -> Iterator[str]:
-    least = [_narrowest(name, cells) for name, cells, _ in columns]
-    wanted = [max(map(len, [name, *cells])) - width for (name, cells, _), width in zip(columns, least, strict=True)]
-    spare = (LINE - sum(least) - GAP * len(columns)) / max(sum(wanted), 1)
-    widths = [width + int(more * min(spare, 1)) for width, more in zip(least, wanted, strict=True)]
-    kinds = "".join("r" if numeric else "l" for *_, numeric in columns)
-
-    def row(cells: tuple[str, ...]) -> tuple[str, int]:
-        wrapped = [list(map(_escaped, textwrap.wrap(*each))) for each in zip(cells, widths, strict=True)]
-        stacks = (
-            f"\\begin{{tabular}}[t]{{@{{}}{kind}@{{}}}}" + "\\\\ ".join(lines) + "\\end{tabular}"
-            if len(lines) > 1
-            else "".join(lines)
-            for lines, kind in zip(wrapped, kinds, strict=True)
-        )
-        return " & ".join(stacks) + " \\tabularnewline\n", max([1, *map(len, wrapped)])
-
-    (header, top), *rows = map(row, zip(*([name, *cells] for name, cells, _ in columns), strict=True))
-    pages, used = [""], top
-    for text, height in rows:
-        if (used := used + height) > PAGE:
-            pages, used = [*pages, ""], top + height
+def _tabulars(columns: list[Column]) -> Iterator[str]:
+    """The line's spare width goes to the columns by their need, and the rows to as many pages as they fill."""
+    needs = [max(column.least, *map(len, column.texts)) - column.least for column in columns]
+    share = (LINE - sum(column.least + GAP for column in columns)) / max(sum(needs), 1)
+    cells = [
+        [_cell(text, column.least + int(need * share), column.side) for text in column.texts]
+        for column, need in zip(columns, needs, strict=True)
+    ]
+    rows = [
+        (" & ".join(text for text, _ in row) + " \\\\\n", max(n for _, n in row)) for row in zip(*cells, strict=True)
+    ]
+    (header, top), pages, used = rows[0], [""], 0
+    for text, height in rows[1:]:
+        if top + (used := used + height) > PAGE:
+            pages, used = [*pages, ""], height
         pages[-1] += text
-    for page in pages:
-        ruled = f"\\toprule\n{header}\\midrule\n{page}\\bottomrule\n"
-        yield f"\\noindent\\begin{{tabular}}{{{kinds}}}\n{ruled}\\end{{tabular}}"
+    start = f"\\noindent\\begin{{tabular}}{{{''.join(column.side for column in columns)}}}\n\\toprule\n"
+    return (f"{start}{header}\\midrule\n{page}\\bottomrule\n\\end{{tabular}}" for page in pages)
+
+
+def _cell(text: str, width: int, side: str) -> tuple[str, int]:
+    """A cell's LaTeX, and how many lines it takes."""
+    lines = [BEYOND_PDFLATEX.sub(_in_any_engine, _escaped(line)) for line in textwrap.wrap(text, width) or [""]]
+    stack = f"\\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}" + "\\\\ ".join(lines) + "\\end{tabular}"
+    return stack if lines[1:] else lines[0], len(lines)
+
+
+def _in_any_engine(letters: re.Match[str]) -> str:
+    """XeLaTeX and LuaLaTeX get any script as it is, and pdfLaTeX gets it in Latin letters."""
+    return rf"\ifdefined\Umathcode{{{letters[0]}}}\else{{{_escaped(anyascii(letters[0]))}}}\fi{{}}"
 
 
 def _escaped(text: str) -> str:
-    """XeLaTeX and LuaLaTeX get any script as it is, and pdfLaTeX gets it in Latin letters."""
-    signs, pieces = str.maketrans(SIGNS), BEYOND_PDFLATEX.split(text)
-    return "".join(
-        rf"\ifdefined\Umathcode{{{piece}}}\else{{{anyascii(piece).translate(signs)}}}\fi{{}}"
-        if number % 2
-        else piece.translate(signs)
-        for number, piece in enumerate(pieces)
-    )
+    return text.translate(str.maketrans(SIGNS))

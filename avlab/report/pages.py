@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -24,16 +25,9 @@ from avlab.report.latex import to_latex
 from avlab.report.running import step
 
 TEMPLATES = Path(__file__).with_name("templates")
-SHOWN = [
-    "text/html",
-    "text/markdown",
-    "image/svg+xml",
-    "image/png",
-    "image/jpeg",
-    "image/gif",
-    "text/latex",
-    "text/plain",
-]
+SHOWN = ["text/html", "text/markdown", "image/svg+xml", "image/png", "image/jpeg", "image/gif", "text/latex"]
+FUNCTIONS = ("cos", "sin", "log", "ln", "exp")
+SMALL_WORDS = ("a", "an", "the", "s")  # left out of file names
 Files = dict[str, str | bytes]
 
 
@@ -64,10 +58,9 @@ def take_exports(name: str, notebook: NotebookNode) -> tuple[list[dict[str, Any]
             elif "application/pdf" in output.data and "image/svg+xml" in output.data:
                 page, drawing = output.data.pop("application/pdf"), output.data.pop("image/svg+xml")
                 folder, forms = "figures", {"pdf": base64.b64decode(page), "svg": drawing}
-            words = re.findall(
-                "[a-z0-9]+", anyascii(record.get("caption") or step(notebook, index)).lower().split(". ")[0]
-            )
-            stem = "-".join([f"{folder}/{name}", *words[:8]])
+            sentence = anyascii(record.get("caption") or step(notebook, index)).lower().split(". ")[0]
+            words = [word for word in re.findall("[a-z0-9]+", sentence) if word not in SMALL_WORDS]
+            stem = "-".join([f"{folder}/{name}", *words[:10]])[:100]
             stem += f"-{len(files) // 2 + 1}" * any(f"{stem}.{kind}" in files for kind in forms)
             files |= {f"{stem}.{kind}": content for kind, content in forms.items()}
             output.metadata["avlab/files"] = {kind: f"{stem}.{kind}" for kind in forms}
@@ -75,9 +68,10 @@ def take_exports(name: str, notebook: NotebookNode) -> tuple[list[dict[str, Any]
     return records, files
 
 
-def table_files(table: pd.DataFrame, digits: int = 1) -> Files:
-    """A table by suffix: as LaTeX, with its rates in per cent, and as CSV, with them as fractions."""
-    return {"csv": tables.to_csv(tables.in_fractions(table)), "tex": to_latex(table, digits)}
+def table_files(table: pd.DataFrame, digits: int = 1, unprinted: Sequence[str] = ()) -> Files:
+    """A table by suffix: CSV with rates as fractions, and LaTeX with them in per cent, less ``unprinted`` columns."""
+    printed = table.drop(columns=list(unprinted), errors="ignore")
+    return {"csv": tables.to_csv(tables.in_fractions(table)), "tex": to_latex(printed, digits)}
 
 
 def body(notebook: NotebookNode, folder: Path) -> Markup:
@@ -129,32 +123,22 @@ def _mathml(tex: str, display: str) -> str:
     start = f"<math displaystyle='{str(display == 'block').lower()}'>"
     html = f"<span>{start}"
     for number, part in enumerate(row):
-        if (
-            part.tag == "mo"
-            and part.text in ("=", "+", "−")
-            and number
-            and row[number - 1].tag in ("mi", "mn", "mrow", "msub", "msup", "msubsup", "mfrac")
-        ):
+        if number and part.text in ("=", "+", "−", "≈", *FUNCTIONS) and row[number - 1].text not in ("(", "=", ","):
             part.set("form", "infix")
             html += f"</math>{start}"
         html += ElementTree.tostring(part, "unicode")
         if part.tag == "mspace" and part.get("width") in ("1em", "2em"):  # \quad and \qquad part two statements
             html += f"</math></span><span>{start}"
-    return re.sub("<mi>(?=(cos|sin|log|ln|exp)<)", "<mi class='function'>", f"{html}</math></span>")
+    return re.sub(f"<mi(?=[^>]*>({'|'.join(FUNCTIONS)})<)", "<mi class='function'", f"{html}</math></span>")
 
 
 @cache
 def _exporter() -> TemplateExporter:
-    config = Config(
-        NbConvertBase={"display_data_priority": SHOWN}, TagRemovePreprocessor={"remove_cell_tags": {"exercise"}}
-    )
-    return TemplateExporter(
-        config,
-        template_name="base",
-        template_file="cells.html.j2",
-        extra_template_paths=[str(TEMPLATES)],
-        optimistic_validation=True,
-    )
+    config = Config()
+    config.NbConvertBase.display_data_priority = [*SHOWN, "text/plain"]
+    config.TagRemovePreprocessor.remove_cell_tags = {"exercise"}
+    template = {"template_name": "base", "template_file": "cells.html.j2", "extra_template_paths": [str(TEMPLATES)]}
+    return TemplateExporter(config, optimistic_validation=True, **template)
 
 
 @cache

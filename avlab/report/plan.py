@@ -21,7 +21,7 @@ from avlab.evaluation.leaks import check_folds
 from avlab.evaluation.protocol import Protocol
 from avlab.io.files import stamp
 from avlab.notebook import parameters
-from avlab.report import running
+from avlab.report import personal, running
 from avlab.report.folder import Folder
 from avlab.report.pages import Chapter
 from avlab.report.parameter_file import Request
@@ -53,13 +53,20 @@ class Run:
         self.show_media = self.values["embed_media"] or all(map(PATH.search, self.media))
         files = [self.corpus.attrs["manifest"], *self.media, self.values["noise"]]
         self._state = cache.key("corpus", [(file, stamp(file)) for file in files])
-        declared = (running.load(path).metadata.get("avlab", {}).get("streams", STREAMS) for path in notebooks)
+        declared = (running.load(path, {}).metadata.get("avlab", {}).get("streams", STREAMS) for path in notebooks)
         used = {stream for streams in declared for stream in streams}
         if not used <= set(STREAMS):
             raise AvlabError('The streams in a notebook\'s metadata are a list of "sound", "picture" or both.')
         self.streams = tuple(stream for stream in STREAMS if stream in used)
         self.kept: dict[Path, Chapter] = {}
         self.problems: list[str] = []
+        named = [value for name, value in self.values.items() if parameters.is_file(name, value)]
+        own = [path for path in notebooks[:1] if path.parent != parameters.notebook_folder().resolve()]
+        self._paths = personal.Paths([*named, *own], self.media)
+
+    def without_folders(self, value: Any) -> Any:
+        """Text, or a notebook, as the report may show it."""
+        return value if self.values["embed_media"] else self._paths.cut(value)
 
     def _agreed(self) -> dict[str, Any]:
         found: dict[str, list[Any]] = {}
@@ -88,8 +95,11 @@ class Run:
 
     def stamp(self, notebook: Path) -> str:
         """A digest of all that a notebook's chapter depends on."""
+        code = cache.code_version("")
         values = sorted((self.defaults[notebook] | self.injected(notebook)).items())
-        return cache.key("chapter", notebook.read_bytes(), values, self.values["embed_media"], self._state, VERSIONS)
+        return cache.key(
+            "chapter", notebook.read_bytes(), values, self.values["embed_media"], self._state, VERSIONS, code
+        )
 
     def keep(self, folder: Folder, notebook: Path) -> None:
         """Keep a notebook's chapter in the folder, unless this run would make it otherwise or it is not all there."""

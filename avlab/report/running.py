@@ -46,24 +46,30 @@ class ThisInterpreter(AsyncKernelManager):
     kernel_spec = KernelSpec(argv=[sys.executable, "-m", "ipykernel_launcher", *arguments], language="python")
 
 
-def load(path: Path) -> NotebookNode:
-    """A notebook, less what an earlier run or JupyterLab left in it."""
+def load(path: Path, values: dict[str, Any]) -> NotebookNode:
+    """A notebook with these parameters, less what an earlier run or JupyterLab left in it."""
     notebook = remove_error_markers(load_notebook_node(str(path)))
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags]
     notebook.metadata.pop("widgets", None)
     notebook.metadata.papermill = {}
+    inject(notebook, values)
     return notebook
 
 
-def inject(notebook: NotebookNode, values: dict[str, Any]) -> NotebookNode:
-    """The notebook with a cell that sets these parameters, in place of any that it had."""
-    return parameterize_notebook(notebook, values, kernel_name="python3", language="python") if values else notebook
+def inject(notebook: NotebookNode, values: dict[str, Any]) -> None:
+    """Give a notebook a cell that sets these parameters, in place of any that it had."""
+    if values:
+        notebook.update(parameterize_notebook(notebook, values, kernel_name="python3", language="python"))
+
+
+def headings(cells: list[NotebookNode]) -> list[str]:
+    """The headings in these cells' text."""
+    return HEADING.findall("\n".join(cell.source for cell in cells if cell.cell_type == "markdown"))
 
 
 def step(notebook: NotebookNode, index: int) -> str:
     """The heading under which a cell stands."""
-    texts = (cell.source for cell in notebook.cells[: index + 1] if cell.cell_type == "markdown")
-    return ["", *HEADING.findall("\n".join(texts))][-1]
+    return ["", *headings(notebook.cells[: index + 1])][-1]
 
 
 def execute(notebooks: dict[Path, NotebookNode], *, show_media: bool, reuse: bool) -> Generator[tuple[Path, str]]:

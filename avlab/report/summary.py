@@ -11,13 +11,7 @@ from avlab.report.pages import Chapter
 from avlab.systems.named import SYSTEMS
 
 MODALITIES = {"voice": ("Voice", "mfcc-mlp"), "lips": ("Picture", "dct-mlp"), "both": ("Both", "mfcc+dct-mlp")}
-CLAIMS = {
-    "source": "paper",
-    "claim": "claim",
-    "in_source": "in the paper",
-    "words": "in this run",
-    "verdict": "verdict",
-}
+CLAIMS = {"claim": "claim", "source": "paper", "in_source": "in the paper", "words": "in this run"}
 COLUMNS = ["notebook", *SUMMARY, "networks", "notes"]
 
 
@@ -50,19 +44,22 @@ class Summary:
         """Each chapter's last word on a topic."""
         return list({each["chapter"]: each for each in self.records("finding") if each.get("topic") == topic}.values())
 
+    def answer(self, topic: str) -> str:
+        """What the verdicts in a topic's findings come to, in a word or two, or "" if they hold none."""
+        verdicts = {verdict for record in self.findings(topic) for verdict in record.get("verdicts", ())}
+        if not (verdicts := verdicts & {"supported", "contradicted", "undecided"}):
+            return ""
+        if "supported" in verdicts:
+            return "Yes." if len(verdicts) == 1 else "In some forms."
+        return "Not clearly." if "undecided" in verdicts else "No."
+
     def headlines(self) -> list[dict[str, Any]]:
         """For voice, pictures and both, the best system and the paper's; then the best baseline."""
         rows = []
         for modality, (sense, papers) in MODALITIES.items():
-            best = [row for row in self.systems if row["modality"] == modality][:1]
-            rows += [
-                row | {"role": f"{sense}, the best" + " and the paper's" * (row["system"] == papers)} for row in best
-            ]
-            rows += [
-                row | {"role": f"{sense}, the paper's"}
-                for row in self.systems
-                if row["system"] == papers and row not in best
-            ]
+            for rank, row in enumerate(row for row in self.systems if row["modality"] == modality):
+                if roles := ["the best"] * (rank == 0) + ["the paper's"] * (row["system"] == papers):
+                    rows.append(row | {"role": f"{sense}, {' and '.join(roles)}"})
         return rows + [row | {"role": "Baseline"} for row in self.systems if row["modality"] == "baseline"][:1]
 
     def cautions(self) -> list[str]:
@@ -88,22 +85,17 @@ class Summary:
         return {
             "headline": rates(self.headlines(), ["role", "system"]).rename(columns={"role": "judged by"}),
             "systems": rates(self.systems, ["system", "description"]),
-            "claims": pd.DataFrame(self.records("claim"), columns=list(CLAIMS)).rename(columns=CLAIMS),
+            "claims": pd.DataFrame(self.records("claim"), columns=[*CLAIMS, "verdict"]).rename(columns=CLAIMS),
         }
 
 
 def side_by_side(summaries: dict[str, Summary]) -> dict[str, pd.DataFrame]:
     """Tables of rates and of verdicts, with a column for each run."""
-    rates = {
-        label: {
-            row["system"]: f"{100 * row['accuracy']:.1f} ({100 * row['low']:.1f} to {100 * row['high']:.1f})"
-            for row in each.systems
-        }
-        for label, each in summaries.items()
-    }
-    verdicts = {
-        label: {row["claim"]: row["verdict"] for row in each.records("claim")} for label, each in summaries.items()
-    }
+    rates, verdicts = {}, {}
+    for label, summary in summaries.items():
+        rows = summary.tables()["systems"].set_index("system")[["rate (%)", "from (%)", "to (%)"]].iterrows()
+        rates[label] = {system: "{:.1f} ({:.1f} to {:.1f})".format(*row) for system, row in rows}
+        verdicts[label] = {record["claim"]: record["verdict"] for record in summary.records("claim")}
     return {
         "Recognition rates in %, with 95 % intervals": pd.DataFrame(rates).reset_index(names="system"),
         "The claims": pd.DataFrame(verdicts).reset_index(names="claim"),

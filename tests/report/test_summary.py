@@ -37,3 +37,19 @@ def test_the_headline_has_the_best_named_systems_beside_the_papers_and_no_rate_w
 def test_each_thing_to_distrust_is_said_once(summary):
     starts = ["Free speech.", "One session.", "The baseline brightness-rbf identifies 70.0 %", "Only some have boxes."]
     assert all(text.startswith(start) for text, start in zip(summary.cautions(), starts, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "answer"),
+    [
+        (["supported", "supported"], "Yes."),
+        (["supported", "contradicted"], "In some forms."),
+        (["undecided", "contradicted"], "Not clearly."),
+        (["contradicted", "not testable here"], "No."),
+        (["not testable here"], ""),
+    ],
+)
+def test_the_answer_on_fusion_follows_every_chapters_verdict(verdicts, answer):
+    findings = [{"kind": "finding", "topic": "fusion", "verdicts": [verdict]} for verdict in verdicts]
+    chapters = [Chapter(str(number), "", [each], "", [], "") for number, each in enumerate(findings)]
+    assert Summary(chapters, {"snr": None, "noise": "white"}, "half").answer("fusion") == answer
