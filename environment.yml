@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - anyascii>=0.3
   - anywidget>=0.9
   - av>=18
   - filelock>=3.13
@@ -12,6 +13,7 @@ dependencies:
   - ipywidgets>=8.1
   - jinja2>=3.1
   - joblib>=1.5
+  - jupyter_client>=8
   - jupyterlab>=4.2
   - latex2mathml>=3.77
   - lazy-loader>=0.4
@@ -41,6 +43,7 @@ dependencies:
   - soxr-python>=0.5
   - threadpoolctl>=3.5
   - tqdm>=4.66
+  - traitlets>=5.14
   - pip
   - pip:
       - opencv-python-headless>=4.11

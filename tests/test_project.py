@@ -10,14 +10,20 @@ import yaml
 import avlab
 
 ROOT = Path(__file__).parents[1]
-CONDA_NAMES = {"matplotlib-base": "matplotlib", "pysoundfile": "soundfile", "soxr-python": "soxr"}
+CONDA_NAMES = {
+    "matplotlib-base": "matplotlib",
+    "pysoundfile": "soundfile",
+    "soxr-python": "soxr",
+    "jupyter_client": "jupyter-client",
+}
 
 
 def test_environment_yml_is_in_step_with_pyproject():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     python, *conda, pip, from_pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     renamed = [re.sub(r"^[\w-]+", lambda name: CONDA_NAMES.get(name[0], name[0]), each) for each in conda]
-    assert sorted(renamed + from_pip["pip"]) == sorted([*project["dependencies"], "--editable ."])
+    everywhere = [each for each in project["dependencies"] if ";" not in each]
+    assert sorted(renamed + from_pip["pip"]) == sorted([*everywhere, "--editable ."])
     assert python.startswith(f"python{project['requires-python']}") and pip == "pip"
 
 
@@ -39,6 +45,6 @@ def test_a_wheel_makes_a_report_outside_the_checkout(small_manifest, tmp_path):
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}, "check": True}
     code = "from avlab.notebook.parameters import notebook_folder as f; print(f(), len(list(f().glob('*.ipynb'))))"
     found = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **outside).stdout
-    assert found.strip() == f"{tmp_path / 'site' / 'avlab' / 'notebooks'} 10"
+    assert found.strip() == f"{tmp_path / 'site' / 'avlab' / 'notebooks'} {len(list(ROOT.glob('notebooks/*.ipynb')))}"
     subprocess.run([sys.executable, "-m", "avlab", "report", "--manifest", small_manifest, "--only", "01"], **outside)
     assert "Speakers: 5" in (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
