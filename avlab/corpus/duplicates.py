@@ -6,6 +6,7 @@ moment. Only those with equal marks are then compared in full.
 
 import hashlib
 import math
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -18,9 +19,10 @@ import pandas as pd
 
 from avlab import cache
 from avlab.corpus.manifest import BOX, sound_files
+from avlab.dsp.channel import STEP
 from avlab.errors import UnusableMedia
 from avlab.io import media
-from avlab.io.files import span
+from avlab.io.files import reading, span
 from avlab.io.sound import mono, read_channels
 from avlab.parallel import map_all
 
@@ -137,8 +139,9 @@ def _places(corpus: pd.DataFrame, stream: str) -> list[tuple[int, float, float, 
             places.append((recording, start - mark.time, min(end, mark.end) - mark.time, row))
         return [places]
 
-    version, stamps = cache.code_version("io", "corpus"), [path and media.stamp(path) for path in paths]
-    return cache.remember([cache.key("places", version, stream, paths, stamps, starts, ends)], find)[0]
+    with cache.session():
+        version, stamps = cache.code_version("io", "corpus"), [path and media.stamp(path) for path in paths]
+        return cache.remember([cache.key("places", version, stream, paths, stamps, starts, ends)], find)[0]
 
 
 def _groups(places: list[tuple[int, float, float, int]]) -> Iterator[tuple[int, ...]]:
@@ -161,8 +164,12 @@ def _copies(pieces: list[Piece], stream: str) -> dict[Piece, tuple[int, Mark]]:
         marks = cache.remember(keys, lambda missing: map_all(work, [tasks[n] for n in missing], "Looking for copies"))
         return dict(zip(extents, marks, strict=True))
 
+    # Uncompressed pictures of one format and size lay their pixels out alike, so a mark needs no decoding.
+    layouts = {(path[-4:].lower(), media.stamp(path)[:1]) for path, _, _ in pieces}
+    uniform = len(layouts) == 1 and pieces[0][0].lower().endswith((".bmp", ".pgm", ".ppm"))
     work, alike, extents = partial(_mark, stream), defaultdict(list), {}
-    for piece, mark in (marks := read(dict.fromkeys(pieces))).items():
+    marks = {piece: _last_bytes(piece[0]) for piece in pieces} if uniform else read(dict.fromkeys(pieces))
+    for piece, mark in marks.items():
         alike[mark.digest or piece].append(piece)
     for group in (group for group in alike.values() if len(group) > 1):
         extents |= dict.fromkeys(group, np.min([marks[piece].extent for piece in group], axis=0).tolist())
@@ -183,13 +190,20 @@ def _mark(stream: str, task: tuple[Piece, list[int] | None]) -> Mark:
         channels, rate, offset = read_channels(path, start, end)
     except UnusableMedia:  # which is reported when the row is read
         return _mark(stream, ((path, *WHOLE), extent)) if (start, end) == OPENING else Mark()
-    steps = np.rint(mono(channels) * 32768).clip(-32768, 32767)
-    if not steps.any():
+    steps = np.rint(mono(channels) / STEP).clip(-32768, 32767)
+    if not (sounding := steps != 0).any():
         return Mark()
     peak, (back, forth) = int(steps.argmax()), extent or (0, MARK)
-    before, after = (part[part != 0] for part in (steps[:peak][::-1], steps[peak:]))  # padding does not count
+    kept, before = steps[sounding], np.count_nonzero(sounding[:peak])  # padding does not count
     time, last = start + offset + peak / rate, start + offset + len(steps) / rate if end == math.inf else math.inf
-    return Mark(_digest([before[:back], after[:forth]]), time, last, (len(before), len(after)))
+    return Mark(_digest([kept[before - back : before + forth]]), time, last, (int(before), len(kept) - int(before)))
+
+
+def _last_bytes(path: str) -> Mark:
+    with suppress(UnusableMedia), reading(path), open(path, "rb", buffering=0) as file:  # noqa: PTH123 - speed
+        file.seek(-min(media.stamp(path)[0] // 4, 4096), os.SEEK_END)
+        return Mark(hashlib.sha256(file.read()).hexdigest())
+    return Mark()
 
 
 def _digest(arrays: Iterable[np.ndarray]) -> str:

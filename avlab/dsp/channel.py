@@ -20,8 +20,8 @@ def digital_silence(samples: np.ndarray, rate: int) -> np.ndarray:
     """
     reach = int(SHORTEST_SILENCE * rate / 2)
     glimpse = samples[:: reach // 4]  # enough to clear most recordings quickly
-    dither = min(2.5 * STEP, 1e-3 * np.ptp(glimpse))
-    steady = np.abs(np.diff(glimpse)) <= dither
+    dither = min(2.5 * STEP, 1e-3 * float(glimpse.max() - glimpse.min()))
+    steady = np.abs(glimpse[1:] - glimpse[:-1]) <= dither
     if b"\1" * 6 not in steady.tobytes() and not steady.all():
         return np.empty((0, 2), int)
     from scipy.ndimage import maximum_filter1d as highest, minimum_filter1d as lowest

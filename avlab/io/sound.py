@@ -3,15 +3,16 @@
 import mmap
 import os
 import re
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from avlab.dsp.channel import digital_silence
+from avlab.dsp.channel import STEP, digital_silence
 from avlab.errors import MissingStream, UnusableMedia
 from avlab.io import container
 from avlab.io.files import File, check_span, cut_short, kind, reading, short_name, span
@@ -21,6 +22,7 @@ RATES = range(4000, 384_001)
 GAP = 0.05  # seconds; a smaller jump in the timestamps is jitter, and a larger one is lost sound
 SLACK = 1024  # bytes by which careless writers misstate a length
 PAUSE_BYTES = 8  # a telephone codec's packet of this size or less stands for a pause
+WAVE = struct.Struct("<8x8s4xHHI6xH4sI")  # names, coding, channels, rate, bits, name, bytes of sound
 CHUNK_OR_TAG = re.compile(rb"\0?([\w ]{4}...\0|ID3|TAG|APETAG)", re.DOTALL)
 
 
@@ -79,18 +81,19 @@ def read_sound(path: File, *, start: float | None = None, end: float | None = No
     samples = mono(channels)
     if not np.isfinite(samples).all():
         raise UnusableMedia(f"{short_name(path)} holds samples that are NaN or infinite. Export it again.")
-    firsts, lasts = np.concatenate([[0], digital_silence(samples, native).ravel(), [len(samples)]]).reshape(-1, 2).T
-    firsts, lasts = firsts[firsts < lasts], lasts[firsts < lasts]
-    if not len(firsts):
+    edges = [0, *digital_silence(samples, native).ravel().tolist(), len(samples)]
+    kept = [(first, last) for first, last in zip(edges[::2], edges[1::2], strict=True) if first < last]
+    if not kept:
         raise UnusableMedia(f"{short_name(path)} is digital silence. Record it again, or remove the row.")
-    samples = np.concatenate([samples[first:last] for first, last in zip(firsts, lasts, strict=True)])
-    samples -= samples.mean()
-    gaps = tuple(zip((lasts - firsts).cumsum() / native, (firsts[1:] - lasts[:-1]) / native, strict=False))
+    samples = np.concatenate([samples[first:last] for first, last in kept])
+    samples -= samples.sum() / len(samples)
+    places = accumulate((last - first) / native for first, last in kept)
+    gaps = tuple(zip(places, ((after[0] - before[1]) / native for before, after in pairwise(kept)), strict=False))
     if rate and rate != native:
         import soxr
 
         samples = soxr.resample(samples, native, rate)
-    return Sound(samples, int(rate or native), offset + int(firsts[0]) / native, gaps, len(channels) / native)
+    return Sound(samples, int(rate or native), offset + kept[0][0] / native, gaps, len(channels) / native)
 
 
 def read_channels(path: File, start: float, end: float) -> tuple[np.ndarray, int, float]:
@@ -100,6 +103,8 @@ def read_channels(path: File, start: float, end: float) -> tuple[np.ndarray, int
             raise MissingStream(
                 f"{short_name(path)} holds no waveform. Put a sound file in the audio column, or use another system."
             )
+        if usual := _usual_wave(path, start, end):
+            return usual
         plain = open_plain(path)
         return _plain(path, plain, start, end) if plain else _coded(path, start, end)
 
@@ -107,12 +112,28 @@ def read_channels(path: File, start: float, end: float) -> tuple[np.ndarray, int
 def sound_rate(path: File) -> int | None:
     """The sampling rate in a file's header, or None if it has no sound track."""
     with reading(path):
+        if usual := _usual_wave(path, 0.0, 0.0):
+            return usual[1]
         if plain := open_plain(path):
             with plain:
                 return _checked_rate(path, plain.samplerate)
         with container.opened(path) as file:
             stream = container.find_stream(file, "audio")
             return stream and _checked_rate(path, stream.rate)
+
+
+def _usual_wave(path: File, start: float, end: float) -> tuple[np.ndarray, int, float] | None:
+    """Read a faultless 16-bit WAV file with the plain 44-byte header. Most corpora are thousands of these."""
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - quicker than Path
+        names, coding, width, rate, bits, name, size = WAVE.unpack(file.read(WAVE.size).ljust(WAVE.size))
+        usual = (names, coding, bits, name) == (b"WAVEfmt ", 1, 16, b"data") and width and rate in RATES
+        if not usual or WAVE.size + size != os.fstat(file.fileno()).st_size:
+            return None
+        check_span(path, start, end, (frames := size // (2 * width)) / rate)
+        first, last = round(start * rate), round(min(end * rate, frames))
+        file.seek(2 * width * first, os.SEEK_CUR)
+        steps = np.frombuffer(file.read(2 * width * max(last - first, 0)), "<i2").reshape(-1, width)
+    return steps * np.float32(STEP), rate, 0.0
 
 
 def open_plain(path: File) -> Any:
@@ -180,10 +201,7 @@ def _plain(path: File, file: Any, start: float, end: float) -> tuple[np.ndarray,
         first, last = round(start * rate), round(min(end * rate, file.frames))
         if first:
             file.seek(first)
-        if file.subtype == "PCM_16":  # NumPy scales these several times faster than libsndfile
-            channels = file.read(max(last - first, 0), "int16", always_2d=True).astype(np.float32) * np.float32(2**-15)
-        else:
-            channels = file.read(max(last - first, 0), "float32", always_2d=True)
+        channels = file.read(max(last - first, 0), "float32", always_2d=True)
         if len(channels) < last - first:
             raise cut_short(path)
         return channels, rate, 0.0

@@ -74,6 +74,9 @@ def test_stills_and_features_are_compared_as_decoded(studio):
         Image.fromarray(studio.picture(number)).convert("RGB" if name == "b.bmp" else "L").save(studio.path(name))
     stills = rows("visual", *((studio.path(name), n, n + 1) for n, name in enumerate(["a.png", "b.bmp", "c.png"])))
     assert overlaps(stills) == [Overlap("picture", (0, 1))]
+    for name, number, dots in [("d.bmp", 1, 72), ("e.bmp", 2, 72), ("f.bmp", 1, 300)]:
+        Image.fromarray(studio.picture(number)).save(studio.path(name), dpi=(dots, dots))
+    assert groups(rows("visual", *sorted(studio.folder.glob("[def].bmp"))), "picture") == [(0, 2)]
     for kind in "fd":
         np.save(studio.path(f"{kind}.npy"), np.arange(12, dtype=kind).reshape(4, 3))
     assert groups(rows("audio", studio.path("f.npy"), studio.path("d.npy"))) == [(0, 1)]
