@@ -217,9 +217,13 @@ class Clip(NamedTuple):
         return numbers
 
     def _parts(self, reading: Reading, numbers: np.ndarray, colour: bool) -> Iterator[Part]:
-        for part in reading.parts(numbers, self._decoded, colour=colour):
-            scale = part.box[3] / len(part.image)
-            yield part._replace(image=self._damaged(part.image, part.time, part.size[1], scale))
+        parts = reading.parts(numbers, self._decoded, colour=colour)
+        if not self.degradation.damages_picture:
+            return parts
+        return (
+            Part(time, self._damaged(image, time, size[1], box[3] / len(image)), box, size)
+            for time, image, box, size in parts
+        )
 
     def _damaged(self, image: np.ndarray, time: float, height: int, scale: float = 1.0) -> np.ndarray:
         settings = self.degradation

@@ -5,13 +5,13 @@ into the cache a block of frames at a time, so that memory does not grow with a 
 """
 
 import pickle
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 import numpy as np
+import zstandard
 
 from avlab import cache
 from avlab.lips import mesh
@@ -56,7 +56,7 @@ class Reading(NamedTuple):
                 return [_packed(part.image for part in mouth_parts((frame for _, frame in frames), self.boxes[0]))]
 
             (stored,) = cache.remember([cache.key("regions", self.name, block)], cut_again)
-            return pickle.loads(zlib.decompress(stored)) if isinstance(stored, bytes) else stored
+            return pickle.loads(zstandard.decompress(stored)) if isinstance(stored, bytes) else stored
 
         for block, group in groupby(numbers.tolist(), lambda number: number // BLOCK):
             wanted = list(group)
@@ -137,4 +137,4 @@ def _decoded(region: np.ndarray, colour: bool) -> np.ndarray:
 
 
 def _packed(images: Iterable[np.ndarray]) -> bytes:
-    return zlib.compress(pickle.dumps(np.array(list(images))), 1)
+    return zstandard.compress(pickle.dumps(np.array(list(images))), 1)  # five times as fast as zlib, both ways
