@@ -44,6 +44,7 @@ dependencies:
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - traitlets>=5.14
+  - zstandard>=0.23
   - pip
   - pip:
       - opencv-python-headless>=4.11

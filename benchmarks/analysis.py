@@ -1,4 +1,4 @@
-"""MFCC, PLP, DCT and DWT against their peers, on small and large, real and generated inputs."""
+"""MFCC, PLP, DCT and DWT against their peers, on a corpus of real and of generated inputs."""
 
 import os
 from collections.abc import Iterator
@@ -38,12 +38,9 @@ def rows() -> Iterator[Row]:
     for kind, (clips, rate) in sounds.items():
         yield _mfcc(f"MFCC, 1,000 {kind} clips", clips, rate, target=4)
         yield _mfcc(f"MFCC, one {kind} 10-minute file", [np.concatenate(clips)[: 600 * rate]], rate, target=2)
-        yield _mfcc(f"MFCC, one {kind} clip", clips[:1], rate, repeats=50)
         yield _plp(f"PLP, 1,000 {kind} clips", clips, rate, target=40, repeats=1)
-        yield _plp(f"PLP, one {kind} clip", clips[:1], rate, repeats=50)
     for kind, images in pictures.items():
-        yield from _pictures(f"{len(images):,} {kind} images", images, targets=(6, 5), repeats=5)
-    yield from _pictures("one image", pictures["random"][:1], targets=(None, None), repeats=200)
+        yield from _pictures(f"{len(images):,} {kind} images", images)
 
 
 def _mfcc(work: str, clips: list[np.ndarray], rate: int, **options) -> Row:
@@ -89,7 +86,7 @@ def _plp(work: str, clips: list[np.ndarray], rate: int, **options) -> Row:
     return race(work, lambda: plp(clips, rate), peers, note="same shape; spafe's values are not PLP's", **options)
 
 
-def _pictures(what: str, images: np.ndarray, *, targets: tuple, repeats: int) -> Iterator[Row]:
+def _pictures(what: str, images: np.ndarray) -> Iterator[Row]:
     cells = zigzag(SHAPE, 100)
 
     def by_scipy(stack):
@@ -99,10 +96,10 @@ def _pictures(what: str, images: np.ndarray, *, targets: tuple, repeats: int) ->
         return pywt.wavedec2(stack, "haar", level=2)[0].reshape(*stack.shape[:-2], -1)
 
     races = [
-        ("100 DCT coefficients", dct, "scipy.fft.dctn", by_scipy),
-        ("level-2 LL band", dwt, "pywt.wavedec2", by_pywt),
+        ("100 DCT coefficients", dct, "scipy.fft.dctn", by_scipy, 6),
+        ("level-2 LL band", dwt, "pywt.wavedec2", by_pywt, 5),
     ]
-    for (work, ours, name, peer), target in zip(races, targets, strict=True):
+    for work, ours, name, peer, target in races:
         np.testing.assert_allclose(ours(images), peer(images), atol=0.02, rtol=1e-6)
         peers = {name: lambda peer=peer: peer(images), f"{name}, one by one": lambda peer=peer: list(map(peer, images))}
-        yield race(f"{work}, {what}", lambda ours=ours: ours(images), peers, target=target, repeats=repeats)
+        yield race(f"{work}, {what}", lambda ours=ours: ours(images), peers, target=target, repeats=5)

@@ -28,9 +28,6 @@ def rows() -> Iterator[Row]:
     speakers, first_half = np.tile(np.arange(10), 10), np.arange(100) < 50
     texts = [0.2 * random.normal(size=(10, 2000))[speakers] + random.normal(size=(100, 2000)) for _ in range(28)]
     yield networks("28 networks, 50 × 2,000 generated inputs", [(text, speakers, first_half) for text in texts], 8)
-    points = random.random((4000, 2))
-    inside = (((points - 0.5) ** 2).sum(axis=1) < 0.5 / np.pi).astype(int)
-    yield from artmap("circle in the square, 2,000 + 2,000 points", points, inside)
     yield errors(random.normal(3, 1, 50_000), random.normal(0, 1, 4_950_000))
     if (DATA / "arabic-commands.csv").exists():
         corpus = load_corpus(DATA / "arabic-commands.csv")

@@ -224,7 +224,7 @@ def _seconds(cell: str, decimal_comma: bool) -> float:
 
 
 def _number(cell: str, decimal_comma: bool) -> float:
-    if cell in ("", "NA"):  # R writes NA
+    if cell.lower() in ("", "na", "n/a", "nan"):  # R writes NA, and MATLAB NaN
         return np.nan
     if not decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
         raise ValueError(f"is {cell!r}, which is ambiguous. Write {cell.replace(',', '.')} or {cell.replace(',', '')}.")
@@ -239,7 +239,24 @@ def number_text(value: float) -> str:
 
 
 def write_manifest(corpus: pd.DataFrame, path: File, *, overwrite: bool = False) -> Path:
-    """Save a corpus, whole or not at all, with paths relative to the manifest and without its empty columns."""
+    """Save a corpus as a manifest, whole or not at all, and return its path.
+
+    Parameters
+    ----------
+    corpus : DataFrame
+        The rows. Their paths are written relative to the manifest, and empty standard columns are left out.
+    path : str or Path
+        The CSV file to write.
+    overwrite : bool
+        Replace a file that exists. Without this, that is an error.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     len(load_corpus(write_manifest(corpus.iloc[:4], Path(folder, "few.csv"))))
+    4
+    """
     path = Path(path).expanduser()
     if path.exists() and not overwrite:
         raise AvlabError(f"{path.name} already exists. Choose another name, or remove it first.")

@@ -41,8 +41,24 @@ def _zigzag(height: int, width: int) -> np.ndarray:
 
 
 def dct(images: np.ndarray, coefficients: int = 100, *, drop: int = 0) -> np.ndarray:
-    """Images × coefficients of the orthonormal DCT (eq. 13) in zigzag order, after skipping the first ``drop``.
+    """The lowest frequencies of each picture, by the orthonormal discrete cosine transform (eq. 13).
 
+    Parameters
+    ----------
+    images : ndarray of shape (n, height, width) or (height, width)
+        Grey levels.
+    coefficients : int
+        How many to keep, in JPEG's zigzag order, which goes from coarse to fine.
+    drop : int
+        How many to skip first. The very first is the picture's brightness, and the next two are its shading.
+
+    Returns
+    -------
+    ndarray of shape (n, coefficients) or (coefficients,)
+        float32 for 8-bit and float32 pictures, and otherwise float64.
+
+    Examples
+    --------
     >>> dct(np.ones((1, 4, 4)), 1).tolist()
     [[4.0]]
     """
@@ -69,8 +85,24 @@ def inverse_dct(coefficients: np.ndarray, shape: tuple[int, int], *, drop: int =
 
 
 def dwt(images: np.ndarray, wavelet: str = "haar", level: int = 2) -> np.ndarray:
-    """Images × coefficients: the LL band of ``pywt.wavedec2``, row by row (eq. 15).
+    """A small, smooth copy of each picture: the LL band of its discrete wavelet transform (eq. 15).
 
+    Parameters
+    ----------
+    images : ndarray of shape (n, height, width) or (height, width)
+        Grey levels.
+    wavelet : str
+        A discrete wavelet of PyWavelets, such as "haar", "db4" or "sym4".
+    level : int
+        How many times to halve the height and the width.
+
+    Returns
+    -------
+    ndarray of shape (n, coefficients) or (coefficients,)
+        ``pywt.wavedec2(image, wavelet, level=level)[0]``, row by row: about height × width / 4 ** level values.
+
+    Examples
+    --------
     >>> dwt(np.ones((1, 4, 8))).round(6).tolist()
     [[4.0, 4.0]]
     """

@@ -58,8 +58,27 @@ def autocorrelation(spectrum: np.ndarray, order: int) -> np.ndarray:
 def lpcc(
     samples: Signals, rate: float, *, frame_ms: float = 20, hop_ms: float = 10, order: int = 12, c0: bool = False
 ) -> Signals:
-    """LPC cepstra c1 to c``order`` (after c0 if wanted), as float32; a list of them for a list of signals.
+    """Linear predictive cepstra: those of a filter that predicts each sample from the ones before it.
 
+    Parameters
+    ----------
+    samples : ndarray of shape (n,), or a list of them
+        Mono sound: floats from -1 to 1, or integer PCM. A list is analysed faster than its signals one by one.
+    rate : float
+        The sampling rate, in Hz.
+    frame_ms, hop_ms : float
+        The length of a frame, and the step from one to the next, in milliseconds.
+    order : int
+        How many past samples the filter uses, which is also the number of cepstra.
+    c0 : bool
+        Put the logarithm of the prediction error's power first. It depends on the recording's level.
+
+    Returns
+    -------
+    ndarray of float32, shape (frames, order) or (frames, order + 1), or a list of them
+
+    Examples
+    --------
     >>> lpcc(np.sin(np.arange(16000.0)), 16000).shape
     (99, 12)
     """

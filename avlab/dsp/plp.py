@@ -72,8 +72,36 @@ def plp(
     rasta: bool = False,
     fft_size: int | None = None,
 ) -> Signals:
-    """Frames × cepstra c0 to c``order``, as float32; a list of them for a list of signals.
+    """Perceptual linear predictive cepstra: an all-pole model of the spectrum as the ear hears it.
 
+    Each frame's power is gathered into critical bands, weighted for equal loudness and compressed by a cube root.
+
+    Parameters
+    ----------
+    samples : ndarray of shape (n,), or a list of them
+        Mono sound: floats from -1 to 1, or integer PCM. A list is analysed faster than its signals one by one.
+    rate : float
+        The sampling rate, in Hz.
+    frame_ms, hop_ms : float
+        The length of a frame, and the step from one to the next, in milliseconds.
+    order : int
+        The number of poles. A low order keeps the broad shape of the spectrum, and a high one more of the speaker.
+    rasta : bool
+        Filter each band along time first, which removes a fixed microphone or channel.
+    fft_size : int, optional
+        By default, the least power of two that holds a frame.
+
+    Returns
+    -------
+    ndarray of float32, shape (frames, order + 1), or a list of them
+        c0, the logarithm of the prediction error's power, and then c1 to c``order``.
+
+    References
+    ----------
+    Hermansky, "Perceptual linear predictive (PLP) analysis of speech", JASA 87(4), 1990.
+
+    Examples
+    --------
     >>> plp(np.sin(np.arange(16000.0)), 16000).shape
     (99, 9)
     """

@@ -40,6 +40,7 @@ def test_values(studio):
         (CLEAN.replace("2.wav,", "2.wav,NA"), [2, 3]),
         (CLEAN.replace("0.5", "0:00.5"), [2, 3]),
         (CLEAN.replace("0.5", '"00:00:00,500"'), [2, 3]),
+        (CLEAN.replace("2.wav,", "2.wav,NaN"), [2, 3]),
         (CLEAN.replace("a/", "a\\"), [2, 3]),
         (CLEAN.replace(",10,", ",10.0,").replace(",,\n", "\n"), [2, 3]),
         (CLEAN.replace("\n", ",,\n"), [2, 3]),

@@ -38,7 +38,22 @@ def demo_manifest(speakers: int = 10, texts: int = 28, takes: int = 6) -> pd.Dat
 
 
 def write_demo_manifest(path: str | Path, **sizes: int) -> Path:
-    """Save ``demo_manifest(**sizes)``, never over a different file. Loading it generates the media beside it."""
+    """Write the manifest of a synthetic corpus, and return its path. Loading it generates the media beside it.
+
+    Parameters
+    ----------
+    path : str or Path
+        The CSV file to write. A different file of that name is never replaced.
+    **sizes : int
+        ``speakers`` (10 by default), ``texts`` (28, which is also the most) and ``takes`` (6).
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     pd.read_csv(write_demo_manifest(Path(folder, "demo.csv"), speakers=2, texts=3)).shape[0]
+    36
+    """
     path, content = Path(path), demo_manifest(**sizes).to_csv(index=False, lineterminator="\n").encode()
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
