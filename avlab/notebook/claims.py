@@ -42,9 +42,14 @@ class Evidence(NamedTuple):
     high: float = np.nan
 
     @property
+    def testable(self) -> bool:
+        """Whether there is a measure at all."""
+        return not np.isnan(self.value)
+
+    @property
     def verdict(self) -> str:
         """One of "supported", "contradicted", "undecided" and "not testable here"."""
-        if np.isnan(self.value):
+        if not self.testable:
             return "not testable here"
         return "supported" if self.low > 0 else "contradicted" if self.high < 0 else "undecided"
 

@@ -16,7 +16,7 @@ from avlab.datasets.demo import is_demo
 from avlab.datasets.demo.files import PATH
 from avlab.dsp.trajectories import speech_span
 from avlab.errors import AvlabError, MissingStream, NotTestable, UnusableMedia
-from avlab.evaluation.comparison import condition
+from avlab.evaluation.comparison import Comparison, condition
 from avlab.evaluation.protocol import Protocol
 from avlab.features.contours import contours
 from avlab.notebook import exercises, outputs, parameters, privacy
@@ -25,6 +25,7 @@ from avlab.plots import use_style
 
 SYNTHETIC = "This corpus is synthetic. Its rates show that the code runs, and say nothing about real speakers."
 LONGEST_TEXT = 3.0  # seconds of speech; in any more, 20 frames miss whole syllables
+WORDS = {"sound": "a waveform", "picture": "pictures", "face": "the whole face", "motion": "lip motion"}
 MAX_TRIED = 60  # rows that are read in search of an example
 
 
@@ -97,15 +98,17 @@ class Lesson:
         if (corrected := working_copy(self.corpus)) and corrected.exists():
             self.corpus = load_corpus(corrected, keep_going=keep_going)
         self.split, self.condition = splitter(split, self.corpus), condition(snr, noise)
-        self._synthetic, self._said = is_demo(self.corpus), set[str]()
+        self._said: set[str] = set()
         self._lacking: dict[Any, str] = {}
         files = [file for name in ("audio", "visual") for file in self.corpus[name] if file]
         privacy.protect(embed_media or all(map(PATH.search, files)))
         use_style()
+        synthetic = is_demo(self.corpus)
+        outputs.STAMP = "synthetic corpus" if synthetic else ""
         counts = f"{len(self.corpus)} utterances of {self.corpus['speaker'].nunique()} speakers"
         words = f"{Path(self.corpus.attrs['manifest']).name}: {counts}. Split: {self.split.name}."
         words += f" Test rows: {next(iter(self.condition))}. Seed: {seed}. Brackets hold 95 % intervals."
-        outputs.say("note", f"{words} {SYNTHETIC}" if self._synthetic else words)
+        outputs.say("note", f"{words} {SYNTHETIC}" if synthetic else words)
 
     def has(self, *needs: Any, quiet: bool = False) -> bool:
         """Whether the corpus has all these. If not, the page says what is lacking: once, and not if ``quiet``.
@@ -122,15 +125,16 @@ class Lesson:
         lacking = next((need for need in needs if self._why_not(need)), None)
         if lacking is None or quiet:
             return lacking is None
-        if lacking == "fixed texts" and self.has("test rows"):
-            self._say_once("caution", "No verdict rests on the paper's voice systems.", self._why_not(lacking))
-        else:
-            self.skip(f"what needs {_in_words(lacking)}", self._why_not(lacking))
+        if lacking != "fixed texts":
+            self.skip(f"the parts that need {_in_words(lacking)}", self._why_not(lacking))
+        elif self.has("test rows") and self._is_news(self._why_not(lacking)):
+            outputs.say("caution", f"No verdict rests on the paper's voice systems. {self._why_not(lacking)}")
         return False
 
     def skip(self, what: str, reason: object) -> None:
         """Say that ``what`` is left out for a ``reason``, unless the page has already given that reason."""
-        self._say_once("skipped", f"Skipped: {what}.", str(reason))
+        if self._is_news(str(reason)):
+            outputs.say("skipped", f"Skipped: {what}. {reason}")
 
     def example(self, *needs: Any, speakers: int = 1) -> pd.DataFrame:
         """The first row that has all these, from each of the first ``speakers`` who have one.
@@ -170,13 +174,19 @@ class Lesson:
         Parameters
         ----------
         thing : matplotlib.figure.Figure, pandas.DataFrame, a result, or IPython.display.Audio
+            A comparison also lists the systems that it skipped, unless the page has already given their reason.
         caption : str
         public : bool
             That a figure or a sound holds no face or voice. Otherwise a report on real people withholds it.
         digits : int
             Decimals of a table's numbers.
         """
-        outputs.show(thing, caption, public=public, digits=digits, stamp="synthetic corpus" * self._synthetic)
+        if isinstance(thing, Comparison):
+            news = set(filter(self._is_news, dict.fromkeys(thing.skipped.values())))
+            thing = Comparison(thing.results, {name: why for name, why in thing.skipped.items() if why in news})
+            if not thing and not news:
+                return
+        outputs.show(thing, caption, public=public, digits=digits)
 
     def finding(self, sentence: str, *, topic: str | None = None) -> None:
         """State a result of this run, as a sentence that stands alone. The report's front page lists it.
@@ -185,37 +195,38 @@ class Lesson:
         """
         outputs.say("finding", sentence, topic=topic)
 
-    def claim(
-        self, statement: str, evidence: Evidence | None, *needs: Any, source: str = "", in_source: str = ""
-    ) -> None:
+    def claim(self, statement: str, evidence: Evidence, *needs: Any, source: str = "", in_source: str = "") -> None:
         """Judge a claim by this run's evidence. The report's front page lists the verdict.
 
         Parameters
         ----------
         statement : str
-        evidence : Evidence or None
-            From a function of :mod:`avlab.notebook.claims`. None, where the notebook has said why it has none.
+        evidence : Evidence
+            From a function of :mod:`avlab.notebook.claims`, or of your own making.
         *needs : str or Feature
             What the claim's method needs, as for :meth:`has`. Without it, the verdict is "not testable here".
         source, in_source : str
             Who makes the claim, and what they report.
         """
-        reason = next(filter(None, map(self._why_not, needs)), "")
-        if reason or evidence is None:
-            evidence = Evidence(reason or "This run has none of the results that it needs.")
-        words = "" if evidence.words in self._said else f" {evidence.words[0].upper()}{evidence.words[1:].rstrip('.')}."
-        self._said |= {evidence.words} if np.isnan(evidence.value) else set()
+        if evidence.testable or not evidence.words:
+            evidence = next((Evidence(reason) for reason in map(self._why_not, needs) if reason), evidence)
+        text = f"Claim: {statement}. Verdict: {evidence.verdict}."
+        if evidence.testable:
+            text += f" Evidence: {evidence.words}."
+        elif self._is_news(evidence.words):
+            text += f" {evidence.words}"
         record = {"source": source, "in_source": in_source, "verdict": evidence.verdict, "words": evidence.words}
-        outputs.say("claim", f"Claim: {statement}. Verdict: {evidence.verdict}.{words}", claim=statement, **record)
+        outputs.say("claim", text, claim=statement, **record)
 
     def exercise(self, answer: Callable[..., Any], cases: list[tuple[Any, Any]], **advice: Any) -> None:
         """Check a student's function, and never raise. See :func:`avlab.notebook.exercises.check` for the arguments."""
         outputs.say("exercise", exercises.check(answer, cases, **advice))
 
-    def _say_once(self, kind: str, text: str, reason: str) -> None:
-        if reason not in self._said:
-            self._said.add(reason)
-            outputs.say(kind, f"{text} {reason}")
+    def _is_news(self, reason: str) -> bool:
+        """Whether the page has yet to give this reason, in short or in full. From now on, it has."""
+        known = any(reason in said or said in reason for said in self._said)
+        self._said.add(reason)
+        return not known
 
     def _why_not(self, need: Any) -> str:
         """The reason why the corpus lacks this, or "" if it has it."""
@@ -249,5 +260,6 @@ class Lesson:
 
 
 def _in_words(need: Any) -> str:
-    names = {"sound": "a waveform", "picture": "pictures", "face": "the whole face", "motion": "lip motion"}
-    return names.get(need, need) if isinstance(need, str) else f"{type(need).__name__} features"
+    if isinstance(need, str):
+        return WORDS.get(need, need)
+    return WORDS["motion"] if getattr(need, "moving", False) else " and ".join(f"the {each}" for each in need.streams)
