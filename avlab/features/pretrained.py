@@ -7,10 +7,11 @@ import numpy as np
 
 from avlab.corpus.clip import Clip
 from avlab.dsp.filter_bank import HOP_MS, clear_share, log_filter_bank, speech_frames
-from avlab.errors import UnusableMedia
+from avlab.errors import MissingStream, UnusableMedia
 from avlab.features.extraction import Feature
 from avlab.io import embedding_networks as networks
 from avlab.io.files import short_name
+from avlab.lips.tracking import NoFace
 
 LEVEL = 0.05  # of full scale; the filter bank has a fixed floor, through which a recording's level would show
 FEWEST_FRAMES, MAX_FRAMES = 10, 2000  # for one run of the network, whose memory grows with their number
@@ -123,4 +124,9 @@ class FaceEmbedding(Feature):
         return networks.FACE.on_disk()
 
     def extract(self, clip: Clip) -> np.ndarray:
-        return networks.embed_faces(clip.faces(FACES)[1]).mean(axis=0)
+        try:
+            return networks.embed_faces(clip.faces(FACES)[1]).mean(axis=0)
+        except NoFace:  # somebody who looks away is no fault in the file, and the voice can still tell
+            raise MissingStream(
+                f"{short_name(clip.visual)} shows no face that can be found. Use another picture."
+            ) from None

@@ -5,11 +5,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from avlab.models.classifier import SpeakerClassifier
 
 FEWEST_TO_CENTRE = 6  # speakers; the mean of fewer is mostly those people themselves
+BLOCK = 4096  # pairs whose vectors are gathered at once
 PRIOR_SPEAKERS = 8  # the usual spread counts for as much as this many speakers' scores
 
 
@@ -58,17 +60,21 @@ class CentredCosine(SpeakerClassifier):
         """Rows × speakers: near 0 for an impostor, and about 4 to 8 for the speaker."""
         check_is_fitted(self)
         vectors, means = normalize(validate_data(self, X, dtype=np.float64, reset=False)), normalize(self.means_)
-        plain = t_norm(_distances(vectors, means), self.distance, self.spread)
+        plain = t_norm(_distances(vectors @ means.T), self.distance, self.spread)
         if len(means) <= FEWEST_TO_CENTRE:
             return plain
         centre, usual = means.mean(axis=0), np.sqrt(2 + 2 / len(means))
-        centred = t_norm(_distances(normalize(vectors - centre), normalize(means - centre)), usual, self.centred_spread)
+        cosines = normalize(vectors - centre) @ normalize(means - centre).T
+        centred = t_norm(_distances(cosines), usual, self.centred_spread)
         return centred + (plain - centred) * FEWEST_TO_CENTRE / len(means)
 
-    def pair_scores(self, first: ArrayLike, second: ArrayLike) -> np.ndarray:
-        """For two arrays of pairs × values: the score of each second vector, were the first alone enrolled."""
-        distances = np.linalg.norm(normalize(first) - normalize(second), axis=1)
-        return t_norm(distances[:, None], self.distance, self.spread)[:, 0]
+    def pair_scores(self, X: ArrayLike, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """For pairs of positions in ``X``: the score of each second vector, were the first alone enrolled."""
+        vectors = normalize(X)
+        cosines = np.concatenate(
+            [np.vecdot(vectors[first[block]], vectors[second[block]]) for block in gen_batches(len(first), BLOCK)]
+        )
+        return t_norm(_distances(cosines[:, None]), self.distance, self.spread)[:, 0]
 
 
 def t_norm(distances: np.ndarray, usual: float, spread: float) -> np.ndarray:
@@ -83,5 +89,5 @@ def t_norm(distances: np.ndarray, usual: float, spread: float) -> np.ndarray:
     return (mean - distances) / np.sqrt(variance)
 
 
-def _distances(vectors: np.ndarray, means: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.maximum(2 - 2 * vectors @ means.T, 0))
+def _distances(cosines: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.maximum(2 - 2 * cosines, 0))

@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from avlab.corpus.manifest import complete
@@ -25,10 +24,9 @@ from avlab.models.scoring import score, train, usable
 from avlab.systems.robust import robust
 
 STREAMS = ("voice", "face", "cepstra", "lips")
-VOICE, FACE = CentredCosine(), CentredCosine(0.565, 0.047, 0.106)
 # For each measure of a stream's quality, values at even steps from a grade of 0 to one of 1. The worst measure counts.
 GRADES = {
-    "voice": [(0.5, 1, 2, 4), (0.01, 0.06, 0.35, 2)],  # seconds of speech, and of speech clear of noise
+    "voice": [(0.5, 0.9, 1.5, 2.5), (0.01, 0.05, 0.2, 1)],  # seconds of speech, and of speech clear of noise
     "face": [(10, 30), (15, 28)],  # decibels of detail, and of freedom from grain
 }
 SLOPES, MIDPOINTS = (1.5, 2.5), (1.2, 2.4)  # of the line from score to ratio, at grades of 0 and 1
@@ -68,8 +66,8 @@ def pretrained(streams: Sequence[str] = STREAMS, *, model: str | None = None) ->
     if not names or set(names) - set(STREAMS):
         raise AvlabError(f"The streams are one or more of {', '.join(STREAMS)}; not {streams!r}.")
     systems = {
-        "voice": make_pipeline(VoiceEmbedding(model), clone(VOICE)),
-        "face": make_pipeline(FaceEmbedding(), clone(FACE)),
+        "voice": make_pipeline(VoiceEmbedding(model), CentredCosine()),
+        "face": make_pipeline(FaceEmbedding(), CentredCosine(0.565, 0.047, 0.106)),
         "cepstra": Supplement(robust(["voice"]), FEWEST_CLIPS),
         "lips": Supplement(robust(["mouth", "motion"])),
     }
@@ -96,11 +94,6 @@ def log_ratios(scores: np.ndarray, grades: np.ndarray) -> np.ndarray:
     """
     slope, midpoint = (np.interp(np.nan_to_num(grades, nan=0.5), (0, 1), ends) for ends in (SLOPES, MIDPOINTS))
     return slope * (scores - midpoint)
-
-
-def pair_ratios(stream: str, first: np.ndarray, second: np.ndarray, grades: Any = np.nan) -> np.ndarray:
-    """For two arrays of pairs × values, embeddings of the "voice" or the "face": each pair's log-likelihood ratio."""
-    return log_ratios({"voice": VOICE, "face": FACE}[stream].pair_scores(first, second), grades)
 
 
 def added(evidence: np.ndarray) -> np.ndarray:
@@ -157,6 +150,36 @@ class Pretrained(Fusion):
             elif name == "cepstra":  # on a long, clear clip the network needs no help
                 evidence[:, index] *= 1 - np.nan_to_num(grades.get("voice", 0))
         return added(evidence), evidence
+
+    def pair_evidence(self, rows: pd.DataFrame, first: np.ndarray, second: np.ndarray) -> pd.DataFrame:
+        """Whether pairs of rows show one person. It needs no fitting, and no pair's answer depends on another's.
+
+        Parameters
+        ----------
+        rows : DataFrame
+            Each is embedded once.
+        first, second : ndarray of int, shape (pairs,)
+            Positions in the rows.
+
+        Returns
+        -------
+        DataFrame
+            Pairs × networks' streams: log-likelihood ratios at the poorer row's quality, or NaN if either lacks it.
+        """
+        evidence = pd.DataFrame(index=range(len(first)))
+        for name, (embedding, cosine) in ((name, system) for name, system in self.streams if name in GRADES):
+            evidence[name], kept = np.nan, usable(embedding, rows, optional=True)
+            if len(both := np.flatnonzero(kept[first] & kept[second])):
+                one, other = (np.cumsum(kept)[side[both]] - 1 for side in (first, second))
+                alone = pretrained(name).stream_quality(rows[kept], np.zeros((kept.sum(), 1, 1)))
+                grades = grade(name, alone[:, 0])
+                scores = cosine.pair_scores(embedding.transform(rows[kept]), one, other)
+                evidence.loc[both, name] = log_ratios(scores, np.fmin(grades[one], grades[other]))
+        return evidence
+
+    def pair_scores(self, rows: pd.DataFrame, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Each pair's log-likelihood ratio: the sum of its :meth:`pair_evidence`, or NaN if there is none."""
+        return self.pair_evidence(rows, first, second).sum(axis=1, min_count=1).to_numpy()
 
     def threshold(self, false_accept_rate: float | None = None) -> float:
         """The least score at which to accept a claim: for about equal errors, or to keep within a false accept rate.

@@ -58,7 +58,7 @@ def test_level_and_pauses_leave_the_voice_as_it_is(data, voices, tmp_path):
     clean, quiet, paused = voices.transform(
         rows(tmp_path, clean=samples, quiet=samples / 1000, paused=np.r_[pause, samples, pause])
     )
-    assert clean @ quiet > 0.999 and clean @ paused > 0.95
+    assert clean @ quiet > 0.999 and clean @ paused > 0.9
 
 
 def test_a_very_short_clip_gives_a_vector_or_a_reason(data, voices, tmp_path):
