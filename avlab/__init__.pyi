@@ -77,8 +77,11 @@ from .models.predictive import Predictive as Predictive, Synchrony as Synchrony
 from .models.rbf import RBF as RBF
 from .models.wrappers import Augmented as Augmented, FrameVote as FrameVote, PerText as PerText
 from .notebook.lesson import Lesson as Lesson
+from .recognition.enrolment import Enrolment as Enrolment, enrol as enrol
 from .recognition.identification import Identifier as Identifier, identify as identify
 from .recognition.labels import check_labels as check_labels
+from .recognition.matching import match as match
+from .recognition.timelines import timeline as timeline, write_rttm as write_rttm
 from .systems.named import (
     SYSTEMS as SYSTEMS,
     configure as configure,

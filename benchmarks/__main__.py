@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.processes import DATA
 from benchmarks.timing import Row
 
-TOPICS = ("analysis", "models", "decoding", "tracking", "robust", "study", "waiting", "widgets", "scale")
+TOPICS = ("analysis", "models", "decoding", "tracking", "video", "recognition", "study", "waiting", "widgets", "scale")
 
 
 def line(row: Row) -> str:

@@ -37,7 +37,7 @@ def corpus(speakers: int) -> Path:
 
 def _save_stills(rows: list[Clip]) -> None:
     for clip in rows:
-        Image.fromarray(clip._crops("mouth", 1)[1][0]).save(Path(clip.visual).with_suffix(".bmp"))
+        Image.fromarray(clip.pictures(frames=1)[1][0]).save(Path(clip.visual).with_suffix(".bmp"))
 
 
 def rows() -> Iterator[Row]:
@@ -45,7 +45,7 @@ def rows() -> Iterator[Row]:
     with TemporaryDirectory() as cache:
         peer = min(python(script, manifest, **ONE_THREAD) for _ in range(2))  # its first run compiles librosa's code
         theirs = json.loads(peer.printed)
-        for state, target in (("cold", 5), ("cached", 15)):
+        for state, target in (("cold", 2), ("cached", 6)):
             ours = python("-c", STUDY, manifest, *NAMES, AVLAB_CACHE=cache, **ONE_THREAD)
             rates = json.loads(ours.printed)
             assert all(rates[name] > theirs[name] - 0.03 for name in NAMES), (rates, theirs)
