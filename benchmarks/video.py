@@ -6,20 +6,24 @@ thread and with an empty cache.
 """
 
 import os
+import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
 import av
 import cv2
 import numpy as np
+import psutil
 import soundfile
 
 from avlab.io.media import read_frames
-from benchmarks.processes import DATA, ONE_THREAD, SCRATCH, python
+from benchmarks.processes import DATA, ONE_THREAD, SCRATCH
 from benchmarks.timing import Row, best_time
 
 FEATURES = "DCT() DWT() Brightness() LipShape() LipModulation() LipKinetics() Texture() Motion() PictureQuality()"
@@ -82,12 +86,19 @@ avlab.Motion().transform(avlab.degrade(rows, blur=0.015, grain=6, clean_track=Tr
 
 
 def cpu_seconds(*arguments: object) -> tuple[float, float]:
-    """The CPU time and the peak megabytes of Python with these arguments, and of all that it starts."""
-    with TemporaryDirectory() as cache:
-        before = os.times()
-        run = python(*arguments, AVLAB_CACHE=cache, **ONE_THREAD)
-        after = os.times()
-    return after.children_user + after.children_system - before.children_user - before.children_system, run.megabytes
+    """The CPU time of Python with these arguments and of all that it starts, and the most megabytes that one took."""
+    seconds, peak = {}, 0
+    with TemporaryDirectory() as cache, TemporaryFile("w+") as output:
+        settings = os.environ | ONE_THREAD | {"AVLAB_CACHE": cache}
+        process = psutil.Popen([sys.executable, *map(str, arguments)], env=settings, stdout=output, stderr=output)
+        while process.poll() is None:  # a notebook's kernel ends without passing its time to its parent
+            with suppress(psutil.Error):
+                for each in (process, *process.children(recursive=True)):
+                    seconds[each.pid], peak = sum(each.cpu_times()[:2]), max(peak, each.memory_info().rss)
+            time.sleep(0.05)
+        output.seek(0)
+        assert process.returncode == 0, output.read()[-2000:]
+    return sum(seconds.values()), peak / 1e6
 
 
 def corpus(camera: Camera, *, speakers: int, clips: int, seconds: int) -> Path:

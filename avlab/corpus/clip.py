@@ -4,6 +4,7 @@ import math
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -87,7 +88,9 @@ class Clip(NamedTuple):
                 f"{Path(path).name} holds precomputed features and no waveform. Use an mfcc system or a sound file."
             )
         start, end = self.sound_span
-        sound = media.read_sound(path, start=start, end=end, rate=self.rate or None)
+        read = partial(media.read_sound, path, start=start, end=end, rate=self.rate or None)
+        # Merely opening a video costs more than any feature of its sound.
+        sound = self._remembered("sound", CLEAN, lambda _: read()) if media.kind(path) == "video" else read()
         length = math.ceil(self.degradation.duration * sound.rate) if self.degradation.duration else None
         sound = replace(sound, samples=sound.samples[:length], offset=sound.offset + self.degradation.delay)
         if not self.degradation.adds_noise:
@@ -181,9 +184,10 @@ class Clip(NamedTuple):
         shown, track = clip._shown(reading), reading.track and clip._track(reading)
         seen = np.flatnonzero(track.seen) if track else np.arange(len(shown))
         chosen = seen[spread(len(seen), frames)]
+        parts = clip._parts(reading, shown[chosen], colour=region == "portrait", mouth=region == "mouth")
         images = (
             crop(part.image, track.pose(frame, region), region, shape, part.box) if track else resize(part.image, shape)
-            for frame, part in zip(chosen, clip._parts(reading, shown[chosen], region == "portrait"), strict=True)
+            for frame, part in zip(chosen, parts, strict=True)
         )
         for first in range(0, len(chosen), BLOCK):
             yield reading.times[chosen[first : first + BLOCK]], np.array(list(islice(images, BLOCK)))
@@ -202,11 +206,11 @@ class Clip(NamedTuple):
                 return read_mouth("", self._decoded(), self.box)
             except UnusableMedia as error:
                 raise named(error, self.visual) from None
-        identity = self._replace(degradation=CLEAN).identity("picture")
-        name = cache.key("reading", cache.code_version("io", "lips", "corpus"), identity)
         if uses_mesh(self.view, self.box):
-            return self._remembered(name, lambda: read_face(name, self._decoded(), still=self.is_still))
-        return self._remembered(name, lambda: read_mouth(name, self._decoded(), self.box))
+            return self._remembered(
+                "reading", CLEAN, lambda name: read_face(name, self._decoded(), still=self.is_still)
+            )
+        return self._remembered("reading", CLEAN, lambda name: read_mouth(name, self._decoded(), self.box))
 
     def _shown(self, reading: Reading) -> np.ndarray:
         """Which frame of the reading is on show at each time, once the clip has been cut and frozen."""
@@ -216,8 +220,8 @@ class Clip(NamedTuple):
             numbers[:] = seen[len(seen) // 2] if len(seen) else 0
         return numbers
 
-    def _parts(self, reading: Reading, numbers: np.ndarray, colour: bool) -> Iterator[Part]:
-        parts = reading.parts(numbers, self._decoded, colour=colour)
+    def _parts(self, reading: Reading, numbers: np.ndarray, *, colour: bool, mouth: bool = False) -> Iterator[Part]:
+        parts = reading.parts(numbers, self._decoded, colour=colour, mouth=mouth)
         if not self.degradation.damages_picture:
             return parts
         return (
@@ -239,7 +243,7 @@ class Clip(NamedTuple):
             settings = Degradation(duration=settings.duration)
         moving = self._replace(degradation=settings)
 
-        def find() -> LipTrack:
+        def find(_: str) -> LipTrack:
             parts = moving._parts(reading, moving._shown(reading), colour=True)
             if not reading.track:
                 return follow_mouth(parts)
@@ -250,20 +254,21 @@ class Clip(NamedTuple):
 
         track = reading.track
         if not track or settings.damages_picture:
-            name = cache.key("lip track", cache.code_version("io", "lips", "corpus"), moving.identity("picture"))
-            track = self._remembered(name, find)
+            track = self._remembered("lip track", settings, find)
         if not (track := track.take(self._shown(reading))).seen.any():
             raise named(NoFace(), self.visual)
         return track
 
-    def _remembered(self, name: str, compute: Callable[[], Value]) -> Value:
-        """A value from the cache. A recording's fault is remembered too, as finding it may take a whole search."""
+    def _remembered(self, kind: str, degradation: Degradation, compute: Callable[[str], Value]) -> Value:
+        """A value from the cache, or computed from its key. So is a recording's fault, which may be slow to find."""
+        identity = self._replace(degradation=degradation).identity("sound" if kind == "sound" else "picture")
+        name = cache.key(kind, cache.code_version("dsp", "io", "lips", "corpus"), identity)
 
         def attempt(_: list[int]) -> list[Value | UnusableMedia]:
             try:
-                return [compute()]
+                return [compute(name)]
             except UnusableMedia as error:
-                return [named(error, self.visual)]
+                return [named(error, identity[0])]
 
         (value,) = cache.remember([name], attempt)
         if isinstance(value, UnusableMedia):

@@ -4,6 +4,7 @@ The region is the mouth box, in grey and without loss, or a square around the sp
 into the cache a block of frames at a time, so that memory does not grow with a clip's length.
 """
 
+import math
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -16,12 +17,15 @@ import zstandard
 from avlab import cache
 from avlab.lips import mesh
 from avlab.lips.faces import Face, FaceFollower, Part, TimedFrames
-from avlab.lips.normalise import Box, opencv, resize
+from avlab.lips.normalise import Box, opencv, placement, resize
 from avlab.lips.tracking import LipTrack, face_track, mouth_parts
 
 BLOCK = 250  # frames
 SIDE = 288  # the most pixels across a face's region, which leaves about 90 for the mouth picture
 QUALITY = 92  # of the JPEG that holds a face's region in a video
+
+Decode = Callable[[], TimedFrames]
+Region = tuple[Any, Box]  # grey pixels or an encoded picture, and the box of the whole picture that they show
 
 
 class Reading(NamedTuple):
@@ -42,28 +46,46 @@ class Reading(NamedTuple):
     size: tuple[int, int]
     boxes: np.ndarray
     track: LipTrack | None
-    middle: dict[int, np.ndarray]
+    middle: dict[int, Region]
 
-    def parts(self, numbers: np.ndarray, decode: Callable[[], TimedFrames], *, colour: bool) -> Iterator[Part]:
-        """The regions of these frames, in rising order. A block that the cache lacks is cut from ``decode()`` again."""
-        source = (frame for _ in range(1) for frame in enumerate(decode()))  # opens the file only if it must
-
-        def block_of(block: int) -> Any:
-            def cut_again(_: list[int]) -> list[Any]:
-                frames = islice((frame for frame in source if frame[0] >= block * BLOCK), BLOCK)
-                if self.track:
-                    return [[_encoded(image, self.boxes[number]) for number, (_, image) in frames]]
-                return [_packed(part.image for part in mouth_parts((frame for _, frame in frames), self.boxes[0]))]
-
-            (stored,) = cache.remember([cache.key("regions", self.name, block)], cut_again)
-            return pickle.loads(zstandard.decompress(stored)) if isinstance(stored, bytes) else stored
-
+    def parts(self, numbers: np.ndarray, decode: Decode, *, colour: bool, mouth: bool = False) -> Iterator[Part]:
+        """The regions of these frames, in rising order; or, which is quicker, only what lies around the ``mouth``."""
         for block, group in groupby(numbers.tolist(), lambda number: number // BLOCK):
             wanted = list(group)
-            held = self.middle if set(wanted) <= set(self.middle) else dict(enumerate(block_of(block), block * BLOCK))
+            held: Any = self.middle
+            if not set(wanted) <= set(held):
+                stored = self._mouths(block, decode) if mouth and self.track else self._regions(block, decode)
+                held = dict(enumerate(stored, block * BLOCK))
             for number in wanted:
-                image = _decoded(held[number], colour) if self.track else held[number]
-                yield Part(self.times[number], image, self.boxes[number], self.size)
+                image, box = held[number]
+                yield Part(self.times[number], _decoded(image, colour) if self.track else image, box, self.size)
+
+    def _regions(self, block: int, decode: Decode) -> Iterable[Region]:
+        """If the cache lacks this block, it and those after it are cut from the video again, with no tracking."""
+
+        def cut_again(_: list[int]) -> list[Any]:
+            frames = islice(decode(), block * BLOCK, None)
+            if self.track:
+                boxes = self.boxes[block * BLOCK :]
+                regions: Iterator[Any] = (_cut(image, box) for (_, image), box in zip(frames, boxes, strict=True))
+            else:
+                regions = (part.image for part in mouth_parts(frames, self.boxes[0]))
+            first = _packed(list(islice(regions, BLOCK)))
+            for later in range(block + 1, math.ceil(len(self.times) / BLOCK)):
+                _store(self.name, later, list(islice(regions, BLOCK)))
+            return [first]
+
+        (stored,) = cache.remember([cache.key("regions", self.name, block)], cut_again)
+        images = stored if self.track else pickle.loads(zstandard.decompress(stored))
+        return zip(images, self.boxes[block * BLOCK :], strict=False)
+
+    def _mouths(self, block: int, decode: Decode) -> list[Region]:
+        def cut(_: list[int]) -> list[list[Region]]:
+            assert self.track
+            numbers = np.arange(len(self.times))[block * BLOCK :][:BLOCK]
+            return [list(map(_around_mouth, self.parts(numbers, decode, colour=False), self.track.mouth[numbers]))]
+
+        return cache.remember([cache.key("mouth regions", self.name, block)], cut)[0]
 
 
 def read_mouth(name: str, frames: TimedFrames, box: Box | None) -> Reading:
@@ -71,12 +93,11 @@ def read_mouth(name: str, frames: TimedFrames, box: Box | None) -> Reading:
     parts = mouth_parts(frames, box)
     times: list[float] = []
     while block := list(islice(parts, BLOCK)):
-        held = {number: part.image for number, part in enumerate(block, len(times))}
         times += [part.time for part in block]
-        _, _, area, size = block[0]
+        images, (_, _, area, size) = [part.image for part in block], block[0]
         if len(times) > 1:
-            cache.store({cache.key("regions", name, min(held) // BLOCK): _packed(held.values())})
-    middle = {number: image for number, image in held.items() if number == len(times) // 2}
+            _store(name, (len(times) - 1) // BLOCK, images)
+    middle = {len(times) // 2: (images[len(times) // 2], area)} if len(times) <= BLOCK else {}
     return Reading(name, np.array(times), size, np.full((len(times), 4), area), None, middle)
 
 
@@ -87,7 +108,7 @@ def read_face(name: str, frames: TimedFrames, *, still: bool) -> Reading:
     out to be another, its regions are cut when they are first asked for, with no more tracking.
     """
     follower = FaceFollower()
-    held: list[np.ndarray] = []
+    held: list[bytes] = []
     squares: dict[Face, Box] = {}
     boxes: dict[Face, list[Box]] = defaultdict(list)
     for number, (time, image) in enumerate(frames):
@@ -97,14 +118,15 @@ def read_face(name: str, frames: TimedFrames, *, still: bool) -> Reading:
             boxes[face] += [_inside(squares[face], image)] * (number + 1 - len(boxes[face]))
         if follower.faces and 0 in follower.faces[0].landmarks:
             if len(held) == BLOCK:
-                cache.store({cache.key("regions", f"{name} 0", number // BLOCK - 1): held})
+                _store(f"{name} 0", number // BLOCK - 1, held)
                 held = []
-            held.append(_encoded(image, boxes[follower.faces[0]][-1], ".png" if still else ".jpg"))
+            held.append(_cut(image, boxes[follower.faces[0]][-1], ".png" if still else ".jpg"))
     track, speaker = face_track(follower), follower.speaker()
     if held and not still:
-        cache.store({cache.key("regions", f"{name} 0", number // BLOCK): held})
+        _store(f"{name} 0", number // BLOCK, held)
     name = f"{name} {follower.faces.index(speaker)}"
-    return Reading(name, track.times, track.size, np.array(boxes[speaker]), track, {0: held[0]} if still else {})
+    middle = {0: (held[0], boxes[speaker][0])} if still and speaker is follower.faces[0] else {}
+    return Reading(name, track.times, track.size, np.array(boxes[speaker]), track, middle)
 
 
 def _steady_square(window: np.ndarray, before: Box | None) -> Box:
@@ -123,18 +145,40 @@ def _inside(square: Box, image: np.ndarray) -> Box:
     return left, top, width, height
 
 
-def _encoded(image: np.ndarray, box: Any, form: str = ".jpg") -> np.ndarray:
+def _cut(image: np.ndarray, box: Any, form: str = ".jpg") -> bytes:
     cv2, (x, y, width, height) = opencv(), box
     scale = max(width / SIDE, height / SIDE, 1)
     part = image[min(y, len(image) - 1) : y + height, min(x, image.shape[1] - 1) : x + width]
-    part = cv2.cvtColor(resize(part, (int(height / scale) or 1, int(width / scale) or 1)), cv2.COLOR_RGB2BGR)
-    return cv2.imencode(form, part, [cv2.IMWRITE_JPEG_QUALITY, QUALITY] if form == ".jpg" else [])[1]
+    part = resize(part, (int(height / scale) or 1, int(width / scale) or 1))
+    return _encoded(cv2.cvtColor(part, cv2.COLOR_RGB2BGR), form)
 
 
-def _decoded(region: np.ndarray, colour: bool) -> np.ndarray:
+def _around_mouth(part: Part, pose: np.ndarray) -> Region:
+    """The mouth picture and a margin for blur. It is cut along JPEG's 8 × 8 blocks, which then encode as they were."""
+    scale, origin = placement(part.image, part.box)
+    low, high = np.zeros(2, int), np.array(part.image.shape[::-1])
+    if np.isfinite(pose).all():
+        reach = np.abs(pose[:, :2]) @ (0.7, 0.6)
+        low = ((pose[:, 2] - reach - origin) / scale).clip(0, high - 1).astype(int) // 8 * 8
+        high = (np.ceil((pose[:, 2] + reach - origin) / scale / 8) * 8).clip(low + 1, high).astype(int)
+    x, y, width, height = np.append(origin + low * scale, (high - low) * scale).tolist()
+    return _encoded(part.image[low[1] : high[1], low[0] : high[0]]), (x, y, width, height)
+
+
+def _encoded(image: np.ndarray, form: str = ".jpg") -> bytes:
     cv2 = opencv()
-    return cv2.imdecode(region, cv2.IMREAD_COLOR_RGB if colour else cv2.IMREAD_GRAYSCALE)
+    return cv2.imencode(form, image, [cv2.IMWRITE_JPEG_QUALITY, QUALITY] if form == ".jpg" else [])[1].tobytes()
 
 
-def _packed(images: Iterable[np.ndarray]) -> bytes:
-    return zstandard.compress(pickle.dumps(np.array(list(images))), 1)  # five times as fast as zlib, both ways
+def _decoded(image: bytes, colour: bool) -> np.ndarray:
+    cv2 = opencv()
+    return cv2.imdecode(np.frombuffer(image, np.uint8), cv2.IMREAD_COLOR_RGB if colour else cv2.IMREAD_GRAYSCALE)
+
+
+def _store(name: str, block: int, images: list) -> None:
+    cache.store({cache.key("regions", name, block): _packed(images)})
+
+
+def _packed(images: list) -> list[bytes] | bytes:
+    """Encoded pictures as they are, or grey pixels compressed together: by Zstandard, at five times zlib's speed."""
+    return images if isinstance(images[0], bytes) else zstandard.compress(pickle.dumps(np.array(images)), 1)

@@ -77,13 +77,14 @@ def test_only_a_test_is_tracked_again_and_only_in_the_small_region(large, calls)
 
 
 @pytest.mark.parametrize("settings", [{}, {"blur": 0.015}, {"light": 0.5}, {"grain": 20}])
-def test_a_crop_of_the_region_is_like_a_crop_of_the_whole_damaged_frame(large, settings):
+@pytest.mark.parametrize("region", ["mouth", "face"])
+def test_a_crop_of_the_region_is_like_a_crop_of_the_whole_damaged_frame(large, settings, region):
     damaged, clean = clip(large, clean_track=True, **settings), clip(large)
-    pose = clean.track().pose(7, "face")
-    ours, whole = damaged.pictures("face")[1][7].astype(float), crop(list(damaged.frames())[7][1], pose, "face")
+    pose = clean.track().pose(7, region)
+    ours, whole = damaged.pictures(region)[1][7].astype(float), crop(list(damaged.frames())[7][1], pose, region)
     if "grain" in settings:
-        added = np.std(whole.astype(float) - crop(list(clean.frames())[7][1], pose, "face"))
-        assert np.std(ours - clean.pictures("face")[1][7]) == pytest.approx(added, rel=0.3)
+        added = np.std(whole.astype(float) - crop(list(clean.frames())[7][1], pose, region))
+        assert np.std(ours - clean.pictures(region)[1][7]) == pytest.approx(added, rel=0.3)
     else:
         assert np.abs(ours - whole).mean() < 2.5
 
@@ -130,7 +131,8 @@ def test_regions_that_the_cache_has_lost_are_cut_again_alike(request, rows, monk
     read, (decoded, fitted) = clip(request.getfixturevalue(rows)), calls
     _, before = read.pictures()
     with closing(sqlite3.connect(cache.location())) as database, database:
-        assert database.execute("DELETE FROM entries WHERE key LIKE 'regions:%' AND rowid % 2").rowcount == 2
+        assert database.execute("DELETE FROM entries WHERE key LIKE 'regions:%' AND rowid % 3").rowcount
+        database.execute("DELETE FROM entries WHERE key LIKE 'mouth regions:%'")
     decoded.clear(), fitted.clear()
     assert (read.pictures()[1] == before).all()
     assert (len(decoded), len(fitted)) == (1, 0)
