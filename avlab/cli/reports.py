@@ -35,6 +35,8 @@ def add_commands(commands: Commands) -> None:
 
 
 def report(options: Namespace) -> int:
+    # If it is installed, jsonschema spends over a second on this parser of web addresses, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from avlab.report import build, parameter_file
 
     values, grid, only, notebooks = parameter_file.read(options.f) if options.f else ({}, {}, [], None)

@@ -12,7 +12,9 @@ import pandas as pd
 from IPython import get_ipython
 from IPython.core.formatters import DisplayFormatter
 from IPython.display import display
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from avlab import cache, tables
 from avlab.notebook import privacy
@@ -27,7 +29,8 @@ BORDERS = {
     "exercise": "#0072B2",
 }
 DOTS, SHOWN_DOTS = 130, 95  # to the inch: drawn finer than shown, so that it stays sharp when zoomed
-FOR_PRINT = {"pdf.fonttype": 42, "svg.hashsalt": "avlab"}  # journals refuse the default, Type 3 fonts
+# Journals refuse matplotlib's default, Type 3 fonts.
+FOR_PRINT = {"pdf.fonttype": 42, "svg.hashsalt": "avlab", "savefig.dpi": DOTS, "figure.constrained_layout.use": False}
 STAMP = ""  # small words for the corner of every figure, which stay with it wherever it is copied
 
 
@@ -53,7 +56,7 @@ def say(kind: str, text: str, **record: Any) -> None:
     _emit({"text/html": html, "text/plain": text, RECORD: {"kind": kind, "text": text, **record}})
 
 
-def show(thing: Any, caption: str, *, public: bool = False, digits: int = 1, stamp: str = "") -> None:
+def show(thing: Any, caption: str, *, public: bool = False, digits: int = 1) -> None:
     """Show a figure, a table, a result or a sound with its caption.
 
     A report also exports a figure as PDF and SVG, and a table or a result as CSV and LaTeX.
@@ -68,8 +71,6 @@ def show(thing: Any, caption: str, *, public: bool = False, digits: int = 1, sta
         Whether it shows no face and no voice. Any other picture or sound is withheld from an unwatched run.
     digits : int
         Decimal places of a table's numbers.
-    stamp : str
-        Small words for a figure's corner, which stay with it wherever it is copied.
 
     Examples
     --------
@@ -81,7 +82,7 @@ def show(thing: Any, caption: str, *, public: bool = False, digits: int = 1, sta
         _emit(tables.bundle(pd.DataFrame(thing), caption, digits))
     elif isinstance(thing, Figure):
         plt.close(thing)
-        _show_figure(thing, caption, public, stamp)
+        _show_figure(thing, caption, public)
     else:
         data, metadata = DisplayFormatter().format(thing)
         if "text/html" in data:
@@ -90,19 +91,23 @@ def show(thing: Any, caption: str, *, public: bool = False, digits: int = 1, sta
         _emit(data, metadata | {PUBLIC: public})
 
 
-def _show_figure(figure: Figure, caption: str, public: bool, stamp: str) -> None:
+def _show_figure(figure: Figure, caption: str, public: bool) -> None:
     if privacy.withholding() and not public:  # it would be withheld anyway, so it is not worth drawing
         _emit(privacy.notice(caption))
         return
-    if stamp := stamp or STAMP:
-        figure.text(1, 0, stamp, ha="right", va="top", fontsize=6.5, color="0.45")
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")  # it is laid out and measured once, for all formats
-    box = figure.get_tightbbox().padded(0.05)
+    figure.set_dpi(DOTS)
+    FigureCanvasAgg(figure)  # one canvas measures each text once, for the layout and for the picture
+    figure.text(0.998, 0.004, STAMP, ha="right", va="bottom", fontsize=6.5, color="0.45")
+    if laid_out := isinstance(engine := figure.get_layout_engine(), ConstrainedLayoutEngine):
+        foot = 0.1 / figure.get_figheight()  # a tenth of an inch, for the stamp
+        engine.set(rect=(0, foot, 1, 1 - foot) if STAMP else None)
+        engine.execute(figure)
 
     def saved(kind: str, **options: Any) -> bytes:
         with matplotlib.rc_context(FOR_PRINT):  # type: ignore[arg-type]
-            figure.savefig(file := io.BytesIO(), format=kind, dpi=DOTS, bbox_inches=box, **options)
+            if laid_out:  # or each format would lay it out again
+                figure.set_layout_engine(None)
+            figure.savefig(file := io.BytesIO(), format=kind, bbox_inches=None if laid_out else "tight", **options)
         return file.getvalue()
 
     def for_print(_: list[int]) -> list[dict[str, Any]]:
@@ -113,7 +118,7 @@ def _show_figure(figure: Figure, caption: str, public: bool, stamp: str) -> None
     data = {"image/png": picture, "text/plain": caption, RECORD: {"kind": "figure", "caption": caption}}
     if os.environ.get("AVLAB_EXPORT"):  # a figure with the same pixels is not drawn twice more
         data |= cache.remember([cache.key("figure", hashlib.sha256(picture).hexdigest())], for_print)[0]
-    _emit(data, {"image/png": {"width": round(box.width * SHOWN_DOTS), "alt": caption}, PUBLIC: public})
+    _emit(data, {"image/png": {"width": round(figure.get_figwidth() * SHOWN_DOTS), "alt": caption}, PUBLIC: public})
     _emit({"text/html": tables.caption_html(caption), "text/plain": ""})
 
 

@@ -13,7 +13,7 @@ from avlab.tables import PUBLIC, RECORD
 
 TEXT = ("text/plain", "text/html", "text/markdown", "text/latex", "application/json", RECORD)
 EMBEDDED = re.compile(r"\bdata:[\w.+-]*/?[\w.+=;-]*;base64,|\bdata:(image|audio|video)/", re.IGNORECASE)
-MARKUP = re.compile(r"<(img|image|svg|audio|video|canvas|iframe|object|embed|script)\b|\burl\(", re.IGNORECASE)
+MARKUP = re.compile(r"<(img|image|svg|audio|video|canvas|iframe|object|embed|script)\b", re.IGNORECASE)
 WITHHELD = "Withheld, as it may show a face or a voice{}. --embed-media includes it, as does marking it public."
 
 _withholding = False

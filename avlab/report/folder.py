@@ -12,7 +12,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
+from zipfile import ZipFile
 
 from filelock import FileLock, Timeout
 
@@ -38,7 +40,9 @@ class Folder:
     def edited(self, name: str) -> bool:
         """Whether there is a file of this name that is not as avlab wrote it."""
         file = self.path / name
-        return os.path.lexists(file) and not (file.is_file() and _digest(file) in self.digests.get(name, ()))
+        return os.path.lexists(file) and not (
+            file.is_file() and _digest(file.read_bytes()) in self.digests.get(name, ())
+        )
 
     def refuse_loss(self, names: Iterable[str]) -> None:
         """Raise if writing these files, and deleting the rest of the old report, would lose a user's work."""
@@ -58,13 +62,15 @@ class Folder:
             lock = FileLock(self.path / LOCK).acquire(timeout=0)
         except Timeout:
             raise busy from None
-        with lock:
+        # The new files wait in a file with no name, so that a killed run leaves no face lying in the folder.
+        with lock, TemporaryFile() as file, ZipFile(file, "w") as self._waiting:
             if self._read_ledger() != self.ledger:
                 raise busy
-            shutil.rmtree(self.path / WORK, ignore_errors=True)  # left by a run that was killed
+            shutil.rmtree(self.path / WORK, ignore_errors=True)  # left by a run that was killed in its last moment
             try:
                 yield
                 self.refuse_loss(self._new)
+                self._waiting.extractall(self.path / WORK / "new")
                 self._swap()
             finally:
                 shutil.rmtree(self.path / WORK, ignore_errors=True)
@@ -73,10 +79,8 @@ class Folder:
         """Write a file of the new report. A CSV file gets the mark by which spreadsheets know UTF-8, if needed."""
         if isinstance(content, str):
             content = content.encode("utf-8-sig" if name.endswith(".csv") and not content.isascii() else "utf-8")
-        file = self.path / WORK / "new" / name
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
-        self._new[name] = [_digest(file)]
+        self._waiting.writestr(name, content)
+        self._new[name] = [_digest(content)]
 
     def describe(self, name: str, chapter: dict[str, Any]) -> None:
         """Note what a later run needs to keep a chapter."""
@@ -140,5 +144,5 @@ def _front_first(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (name != "index.html", name.endswith(OLD_LEDGER), name))
 
 
-def _digest(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest()
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

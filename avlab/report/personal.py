@@ -7,7 +7,6 @@ import json
 import os
 import re
 import sys
-import tempfile
 import unicodedata
 from collections.abc import Callable, Iterable
 from html import escape
@@ -55,7 +54,7 @@ class Paths:
 
     def __init__(self, named: Iterable[str | Path], media: Iterable[str] = ()) -> None:
         own = {Path(file).parent for file in named}
-        here = [sys.prefix, sys.base_prefix, Path.home(), Path.cwd(), Path(__file__).parent, tempfile.gettempdir()]
+        here = [Path(sys.prefix), Path(sys.base_prefix), Path.home(), Path.cwd(), Path(__file__).parent]
         known = _names({*own, *here, *map(os.path.dirname, media)})
         absolute = [
             # A start, a sign that it is a path and no phoneme, the folders, and a name that pandas has cut short.

@@ -41,7 +41,7 @@ class Run:
     def __init__(self, notebooks: list[Path], given: dict[str, Any], prefix: str = "") -> None:
         self.notebooks, self.given, self.prefix = notebooks, given, prefix
         self.defaults = {path: parameters.defaults(path) for path in notebooks}
-        self.values = parameters.SHARED | self._agreed() | given
+        self.values: dict[str, Any] = parameters.SHARED | self._agreed() | given
         manifest = self.values["manifest"]
         if manifest and not Path(manifest).exists():
             raise AvlabError(f"The manifest {manifest} was not found. Give its place with --manifest.")
@@ -116,7 +116,7 @@ class Run:
 
     def check(self) -> None:
         """Raise for bad rows, for a split that leaks, and for one that was asked for and tests nothing."""
-        name = cache.key("sound corpus", cache.code_version("io", "lips", "corpus"), self._state, self.streams)
+        name = cache.key("checked corpus", cache.code_version("io", "lips", "corpus"), self._state, self.streams)
         if not cache.lookup([name]):
             findings = check(self.corpus.attrs["manifest"], streams=self.streams)
             self.problems = [

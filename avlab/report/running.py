@@ -36,6 +36,7 @@ if "matplotlib" in sys.modules:
 from avlab.notebook.privacy import protect
 protect({show_media})
 get_ipython().reset()
+__import__("gc").freeze()  # the libraries stay, so the collector need not search them again
 """
 
 

@@ -137,5 +137,5 @@ def test_a_stopped_run_leaves_the_old_report_and_no_kernel(again, own_manifest, 
         if not (kernels := [each for each in kernels if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]):
             break
         time.sleep(0.1)
-    assert not kernels and before.items() <= texts(tmp_path / "out").items()
-    assert again() == 0 and texts(tmp_path / "out").keys() == before.keys()
+    assert not kernels and texts(tmp_path / "out") == before
+    assert again() == 0  # the lock has gone with the process

@@ -52,5 +52,4 @@ def test_a_notebook_without_a_lesson_gives_away_no_face_and_no_folder(own_manife
     for secret in (FACE[40:80], "Dupr", "mes donn", "carnets", tmp_path.name, "<audio", "<video"):
         assert not [name for name, text in files.items() if secret in text], secret
     assert all(each in files["a.html"] for each in ("Words that stay", "base64,AAAA", "…/corpus.csv.absent"))
-    assert [name for name in files if name.startswith("figures")] and "figures/a-a-chart.pdf" in files
-    assert "figures/a-a-face.pdf" not in files
+    assert {name for name in files if name.startswith("figures")} == {"figures/a-chart.pdf", "figures/a-chart.svg"}

@@ -11,9 +11,8 @@ def test_scan_then_report_needs_no_box(data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert main(["scan", ".", "--pattern", "{speaker}.mpg", "-o", "grid.csv"]) == 0
     assert main(["report", "--manifest", "grid.csv", "--embed-media"]) == 0
-    assert 'alt="The mouth box and the lip contours' in (tmp_path / "report/01_corpus_exploration.html").read_text(
-        "utf-8"
-    )
+    page = (tmp_path / "report/01_corpus_exploration.html").read_text("utf-8")
+    assert 'alt="The mouth box and the lip contours' in page
     assert set(pd.read_csv("report/tables/claims.csv")["verdict"]) == {"not testable here"}  # one clip for each speaker
 
 
@@ -25,3 +24,4 @@ def test_a_corpus_of_sound_alone_says_what_it_skips(data, tmp_path):
     assert claims.loc["The DCT beats the DWT", "verdict"] == "not testable here"
     assert claims.loc["MFCC beats PLP", "verdict"] != "not testable here"
     assert "the row has no picture" in (tmp_path / "report/03_dct_coefficient_count.html").read_text("utf-8")
+    assert pd.read_csv(tmp_path / "report/tables/headline.csv")["judged by"].str.startswith("Voice").all()
