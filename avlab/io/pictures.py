@@ -88,6 +88,8 @@ def _teach_pillow_heic() -> None:
 
 
 def _still(path: File, colour: bool) -> np.ndarray:
+    if not colour and str(path).lower().endswith(".bmp") and (bitmap := _small_bitmap(path)) is not None:
+        return bitmap
     from PIL import Image, ImageOps
 
     _teach_pillow_heic()
@@ -103,6 +105,16 @@ def _still(path: File, colour: bool) -> np.ndarray:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
         mode = "RGB" if colour else "L"
         return np.array(image if image.mode == mode else image.convert(mode))
+
+
+def _small_bitmap(path: File) -> np.ndarray | None:
+    """A whole, uncompressed 8-bit BMP, as the papers store mouths. Pillow takes five times as long over its palette."""
+    import cv2
+
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - quicker than Path
+        content = file.read(1 << 18)
+    plain = content[:6] == b"BM" + len(content).to_bytes(4, "little") and content[28:34] == b"\x08\0\0\0\0\0"
+    return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_GRAYSCALE) if plain else None
 
 
 def _video(path: File, start: float, end: float, colour: bool, only_middle: bool) -> Pictures:
