@@ -4,11 +4,13 @@ import textwrap
 from collections.abc import Iterable
 from typing import Any
 
+from matplotlib import rcParams
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, Locator
+from matplotlib.ticker import Locator
 
 LETTER, LINE = 0.62, 1.2  # a letter's usual width and a line's height, in font sizes
 LONGEST = 24  # letters of a name
+SMALLEST = 7  # points
 NARROW = 5  # inches: a figure for one column of a journal
 
 
@@ -30,21 +32,9 @@ def plain(text: Any) -> str:
 
 def name_ticks(axis: Any, names: Iterable[Any]) -> None:
     """Write names at 0, 1, 2 and so on. Crowded ones get smaller and turn upright; then only every nth is shown."""
-    labels = [name if len(name) <= LONGEST else f"{name[: LONGEST - 1]}…" for name in map(str, names)]
-    room, size = length(axis) / len(labels), axis.get_major_ticks(1)[0].label1.get_fontsize()
-    size, needed = size if room > 2 * LINE * size else 7, LINE
-    if axis.axis_name == "x":
-        wrapped = [
-            textwrap.fill(label, max(int(room / LETTER / size) - 1, 1), break_long_words=False) for label in labels
-        ]
-        width = LETTER * (1 + max(len(line) for label in wrapped for line in label.split("\n")))
-        if width * size <= room:
-            labels, needed = wrapped, width
-        else:
-            axis.set_tick_params(labelrotation=90)
-    axis.set_tick_params(labelsize=size)
-    axis.set_major_locator(_AsManyAsFit(len(labels), needed * size))
-    axis.set_major_formatter(FuncFormatter(lambda place, _: plain(labels[min(max(round(place), 0), len(labels) - 1)])))
+    locator = _AsManyAsFit([name if len(name) <= LONGEST else f"{name[: LONGEST - 1]}…" for name in map(str, names)])
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(lambda place, _: plain(locator.labels.get(round(place), "")))
 
 
 def length(axis: Any) -> float:
@@ -62,10 +52,21 @@ def legend(ax: Axes) -> None:
 
 
 class _AsManyAsFit(Locator):
-    """Ticks at least ``gap`` points apart. It is asked at each drawing, when the axes have their final size."""
+    """It is asked for its ticks at each drawing, when the axes have their final size, and fits ``labels`` to that."""
 
-    def __init__(self, count: int, gap: float) -> None:
-        self.count, self.gap = count, gap
+    axis: Any
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+        self.labels = dict(enumerate(names))
 
     def __call__(self) -> list[int]:
-        return list(range(0, self.count, int(self.count * self.gap / length(self.axis)) + 1))
+        room, size = length(self.axis) / len(self.names), rcParams["font.size"]
+        size = size if room > 2 * LINE * size else SMALLEST
+        letters = max(int(room / (LETTER * size)) - 1, 1)
+        wrapped = [textwrap.wrap(name, letters, break_long_words=False) for name in self.names]
+        across = self.axis.axis_name == "x"
+        level = across and all(len(lines) <= 3 and all(len(line) <= letters for line in lines) for lines in wrapped)
+        self.labels = dict(enumerate(map("\n".join, wrapped) if level else self.names))
+        self.axis.set_tick_params(labelsize=size, labelrotation=90 if across and not level else 0)
+        return list(range(0, len(self.names), int(LINE * size / room) + 1))

@@ -60,7 +60,8 @@ def det(results: Sequence[Any], *, ax: Axes | None = None) -> Axes:
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_ticks(deviate(DET_TICKS / 100), [f"{tick:g}" for tick in DET_TICKS])
     ax.set(xlim=limits, ylim=limits, xlabel="false accepts (%)", ylabel="false rejects (%)")
-    ax.legend(loc="upper right", fontsize=7, frameon=True, edgecolor="none")
+    if len(results) > 1:
+        legend(ax)
     return ax
 
 

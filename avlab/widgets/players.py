@@ -72,7 +72,7 @@ def contour_player(clip: Clip, *, caption: str = "The lip contours in each frame
         left.set_title(f"{times[frame]:.2f} s")
         right.set_prop_cycle(color=[plots.LIPS, "#6A2F00"] * 2, linestyle=["-", "-", "--", "--"])
         right.plot(times, sizes, marker=".", markersize=3, label=SHAPE_NAMES[:4])
-        right.axvline(times[frame], color=plots.GREY, linewidth=1)
+        right.axvline(times[frame], ymax=0.85, color=plots.GREY, linewidth=1)
         right.set(xlabel="time (s)", ylabel="size (box widths)", ymargin=0.3)
         right.legend(ncols=2, loc="upper left", borderaxespad=0)
 

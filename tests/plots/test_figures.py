@@ -50,6 +50,10 @@ def turns(result):
     )
 
 
+def extents(words):
+    return [word.get_window_extent() for word in words]
+
+
 FIGURES = {
     "confusion": plots.confusion,
     "rates_by": lambda result, ax: plots.rates_by(Comparison({("voice", "clean"): result}, {}), "speaker", ax=ax),
@@ -65,11 +69,10 @@ FIGURES = {
 def test_no_words_overlap_in_one_column(ax, name, speakers):
     FIGURES[name](made_up(speakers), ax=ax).figure.canvas.draw()
     for words in (ax.get_xticklabels(), ax.get_yticklabels(), ax.texts):
-        boxes = [word.get_window_extent() for word in words]
-        assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+        assert not any(one.overlaps(other) for one, other in combinations(extents(words), 2))
         assert all(word.get_fontsize() >= 7 for word in words)
     assert ax.bbox.width > 0.5 * ax.figure.bbox.width and ax.bbox.height > 0.5 * ax.figure.bbox.height
-    assert ax.get_tightbbox().x0 >= 0 and ax.get_tightbbox().x1 <= ax.figure.bbox.x1
+    assert min(ax.get_tightbbox().p0) >= 0 and ax.get_tightbbox().x1 <= ax.figure.bbox.x1
 
 
 def test_a_small_confusion_matrix_names_everybody_and_a_large_one_has_a_colour_bar_from_zero(ax):
@@ -78,6 +81,19 @@ def test_a_small_confusion_matrix_names_everybody_and_a_large_one_has_a_colour_b
     assert len(ax.texts) == 100
     ax.clear()
     assert plots.confusion(made_up(31), ax=ax).images[0].colorbar.ax.get_ylim() == (0, 8)
+
+
+@pytest.mark.parametrize("width", [3.5, 5, 8])
+def test_every_condition_is_named(ax, width):
+    ax.figure.set_figwidth(width)
+    conditions = avlab.condition() | avlab.condition(5) | avlab.condition(blur=0.03) | avlab.condition(grain=20)
+    results = {
+        (0, name): made_up(5, "without copies or weights", degradation=each) for name, each in conditions.items()
+    }
+    plots.conditions(Comparison(results, {}), ax=ax).figure.canvas.draw()
+    assert [label.get_text().replace("\n", " ") for label in ax.get_xticklabels()] == list(conditions)
+    assert not any(one.overlaps(other) for one, other in combinations(extents(ax.get_xticklabels()), 2))
+    assert ax.get_tightbbox().y0 >= 0
 
 
 def test_arabic_is_joined_and_runs_from_right_to_left(ax):
