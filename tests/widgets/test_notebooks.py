@@ -40,7 +40,8 @@ def picture(widget):
 
 
 def test_avlab_lab_opens_on_the_first_notebook(lab):
-    lab.page.goto(lab.address.replace("/lab?", "/?"))
+    (opened,) = lab.folder.parent.glob("run/*-open.html")  # the page that Jupyter hands to the user's browser
+    lab.page.goto(re.search('url=([^"]+)', opened.read_text())[1])
     expect(lab.page.locator(".jp-Notebook h1").first).to_be_visible()
     assert lab.page.evaluate("jupyterapp.shell.currentWidget.context.path").startswith("01_")
 
