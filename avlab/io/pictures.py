@@ -15,7 +15,6 @@ from avlab.io import container
 from avlab.io.files import EARLY, File, check_size, check_span, frame_files, kind, reading, short_name, span
 
 FPS = 25.0  # of AVLetters files and folders of frames, which carry no times
-HELD_BYTES = 1 << 24  # packets that may be held in memory to save opening the file again
 STILL_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "AVIF", "HEIF")
 STILL_BRANDS = ("heic", "heix", "mif1", "avif")  # these look like MP4 to FFmpeg, which reads only their first tile
 
@@ -118,45 +117,29 @@ def _small_bitmap(path: File) -> np.ndarray | None:
 
 
 def _video(path: File, start: float, end: float, colour: bool, only_middle: bool) -> Pictures:
+    start = _middle(path, start, end) if only_middle else start
     with container.span_packets(path, "video", start, end) as (stream, zero, packets):
         if stream.container.metadata.get("major_brand") in STILL_BRANDS:
             raise UnusableMedia(f"{short_name(path)} is a HEIC or AVIF photograph. End its name with .heic or .avif.")
         check_size(path, stream.width, stream.height)
-        source: Iterable[Any] | None = packets
-        if only_middle:
-            start, source = _middle(packets, float(stream.time_base), zero, start, end)
-            end = start + 2 * EARLY
-        if source is not None:
-            convert = None
-            for time, frame in _decode(stream, source, zero):
-                if time >= end - EARLY:
+        convert = None
+        for time, frame in _decode(stream, packets, zero):
+            if time >= end - EARLY:
+                return
+            if time >= start - EARLY:
+                convert = convert or _converter(stream, frame, colour)
+                yield time, convert(frame)
+                if only_middle:
                     return
-                if time >= start - EARLY:
-                    convert = convert or _converter(stream, frame, colour)
-                    yield time, convert(frame)
-                    if only_middle:
-                        return
-            return
-    yield from _video(path, start, end, colour, False)
 
 
-def _middle(packets: Iterator[Any], tick: float, zero: float, start: float, end: float) -> tuple[float, list | None]:
-    """Without decoding, find the middle frame's time and the packets that lead to it (None if too many to hold)."""
-    held, size, times, keys = [], 0, [], []
-    for number, packet in enumerate(packets):
-        if (size := size + packet.size) <= HELD_BYTES:
-            held.append(packet)
-        if packet.pts is not None:
-            time = packet.pts * tick - zero
-            if start - EARLY <= time < end - EARLY and not packet.is_discard:
-                times.append(time)
-            if packet.is_keyframe:
-                keys.append((time, number))
-    if not times:
-        return start, []
-    middle = sorted(times)[len(times) // 2]
-    first = max((number for time, number in keys if time <= middle), default=0)
-    return middle, held[first:] if size <= HELD_BYTES else None
+def _middle(path: File, start: float, end: float) -> float:
+    """The middle frame's time, found without decoding."""
+    with container.span_packets(path, "video", start, end) as (stream, zero, packets):
+        shown = (packet.pts for packet in packets if packet.pts is not None and not packet.is_discard)
+        times = np.sort(list(shown)) * float(stream.time_base) - zero
+    times = times[(start - EARLY <= times) & (times < end - EARLY)]
+    return times[len(times) // 2] if len(times) else start
 
 
 def _decode(stream: Any, packets: Iterable[Any], zero: float) -> Iterator[tuple[float, Any]]:
