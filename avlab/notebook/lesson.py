@@ -188,12 +188,13 @@ class Lesson:
                 return
         outputs.show(thing, caption, public=public, digits=digits)
 
-    def finding(self, sentence: str, *, topic: str | None = None) -> None:
+    def finding(self, sentence: str, *evidence: Evidence, topic: str | None = None) -> None:
         """State a result of this run, as a sentence that stands alone. The report's front page lists it.
 
-        With a ``topic`` of "fusion" or "noise", the front page also opens with it.
+        With a ``topic`` of "fusion" or "noise", the front page also opens with it. It answers whether fusion helps
+        by the ``evidence`` behind the sentence: that a fusion beats its better stream.
         """
-        outputs.say("finding", sentence, topic=topic)
+        outputs.say("finding", sentence, topic=topic, verdicts=[each.verdict for each in evidence])
 
     def claim(self, statement: str, evidence: Evidence, *needs: Any, source: str = "", in_source: str = "") -> None:
         """Judge a claim by this run's evidence. The report's front page lists the verdict.
