@@ -48,7 +48,7 @@ def test_the_face_that_speaks_adds_evidence_and_a_listeners_does_not(data, reade
     right, labelled, *_ = agreement(truth, avlab.timeline(known, tmp_path / "row.mkv"), tmp_path)
     assert right / labelled > 0.9
     first_only = avlab.timeline(known.drop(1), tmp_path / "row.mkv")
-    assert set(first_only["speaker"][first_only["start"] > 3]) == {"unknown"}
+    assert set(first_only["speaker"][first_only["end"] > 3]) == {"unknown"}
 
 
 def test_what_cannot_be_labelled_is_refused(data, readers, tmp_path):
