@@ -103,7 +103,7 @@ def _voice_network(path: Path | None, digest: str) -> VoiceNetwork:
 
 def embed_faces(faces: np.ndarray) -> np.ndarray:
     """Faces × 128 values, for aligned faces × 150 × 150 × RGB from 0 to 255."""
-    pictures = ((faces - np.float32(MEAN_COLOUR)) / 256).transpose(0, 3, 1, 2)
+    pictures = ((faces - np.array(MEAN_COLOUR, np.float32)) / 256).transpose(0, 3, 1, 2)
     return _face_network().run(None, {"faces": np.ascontiguousarray(pictures, np.float32)})[0]
 
 
@@ -159,6 +159,6 @@ def _face_graph(weights: Iterator[np.ndarray]) -> bytes:
                 width, side = channels, side // 2
             signal = add("Relu", add("Add", signal, residual))
     last = add("MatMul", add("ReduceMean", signal, axes=[2, 3], keepdims=0), next(weights).reshape(width, -1))
-    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in ("faces", last)]
-    graph = helper.make_graph(nodes, "dlib", *ends)
+    inputs, outputs = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in ("faces", last))
+    graph = helper.make_graph(nodes, "dlib", inputs, outputs)
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8).SerializeToString()

@@ -95,6 +95,7 @@ class Enrolment:
         content = {"format": FORMAT, "version": VERSION, **vars(self)}
         del content["model"]
         try:
+            path.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
                 handle, draft = tempfile.mkstemp(dir=folder)  # with permissions for its owner alone
                 with os.fdopen(handle, "w", encoding="ascii") as file:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,7 +20,7 @@ Recordings: TypeAlias = File | Sequence[File] | pd.DataFrame
 def as_rows(recordings: Recordings) -> pd.DataFrame:
     """A row for each clip. A sound and a picture are one clip if they share a name, or are the only files."""
     if not isinstance(recordings, pd.DataFrame):
-        files = [recordings] if isinstance(recordings, str | Path) else recordings
+        files = [recordings] if isinstance(recordings, str | PathLike) else recordings
         recordings = pd.DataFrame(_pairs([Path(file).expanduser().absolute() for file in files]), columns=PATHS)
     if not set(PATHS) & set(recordings):
         raise AvlabError("A table of clips needs an audio or a visual column, and may have start and end in seconds.")

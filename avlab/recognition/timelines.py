@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -126,7 +127,7 @@ def _turns(steps: np.ndarray, labels: np.ndarray, speakers: list[str]) -> pd.Dat
 
 
 def _steps(
-    model: Pretrained, path: str, start: int, end: float, rate: int, threshold: float, seen: bool
+    model: Pretrained, path: str, start: float, end: float, rate: int, threshold: float, seen: bool
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each step of a chunk that holds speech, with a score for each speaker and, last, for somebody unknown."""
     first, last = max(start - MARGIN, 0), end + MARGIN
@@ -149,7 +150,9 @@ def _steps(
     evidence[:, 0, speakers.get_indexer(cosine.classes_)] = ratios
     if seen:
         cosine = model.named_streams_["face"][-1]
-        faces = every_face(media.read_frames(path, start=first, end=last, colour=True))
+        faces = []
+        with suppress(UnusableMedia):  # the pictures may end before the sound does
+            faces = every_face(media.read_frames(path, start=first, end=last, colour=True))
         for each, window in zip(evidence, windows, strict=True):
             if len(pictures := speaking_face(faces, times[window], bank[window].mean(axis=1))):
                 ratios = log_ratios(cosine.speaker_scores(embed_faces(pictures).mean(axis=0)[None]), np.array(np.nan))
@@ -161,7 +164,7 @@ def _steps(
         weights[(times[window] * STEPS).astype(int), column] = np.hanning(len(window) + 2)[1:-1]
     for step in np.flatnonzero(weights.any(axis=1)):
         if start <= first + step / STEPS < end:
-            yield first * STEPS + step, weights[step] @ scores / weights[step].sum()
+            yield int(first * STEPS + step), weights[step] @ scores / weights[step].sum()
 
 
 def _windows(bank: np.ndarray, times: np.ndarray) -> list[np.ndarray]:

@@ -25,7 +25,7 @@ from avlab.systems.robust import robust
 
 STREAMS = ("voice", "face", "cepstra", "lips")
 # For each measure of a stream's quality, values at even steps from a grade of 0 to one of 1. The worst measure counts.
-GRADES = {
+GRADES: dict[str, list[tuple[float, ...]]] = {
     "voice": [(0.5, 0.9, 1.5, 2.5), (0.01, 0.05, 0.2, 1)],  # seconds of speech, and of speech clear of noise
     "face": [(10, 30), (15, 28)],  # decibels of detail, and of freedom from grain
 }
@@ -171,8 +171,8 @@ class Pretrained(Fusion):
             evidence[name], kept = np.nan, usable(embedding, rows, optional=True)
             if len(both := np.flatnonzero(kept[first] & kept[second])):
                 one, other = (np.cumsum(kept)[side[both]] - 1 for side in (first, second))
-                alone = pretrained(name).stream_quality(rows[kept], np.zeros((kept.sum(), 1, 1)))
-                grades = grade(name, alone[:, 0])
+                alone = Pretrained([(name, embedding)], self.quality)
+                grades = grade(name, alone.stream_quality(rows[kept], np.zeros((kept.sum(), 1, 1)))[:, 0])
                 scores = cosine.pair_scores(embedding.transform(rows[kept]), one, other)
                 evidence.loc[both, name] = log_ratios(scores, np.fmin(grades[one], grades[other]))
         return evidence
