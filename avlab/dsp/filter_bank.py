@@ -11,7 +11,6 @@ EMPHASIS = 0.97
 FLOOR = np.finfo(np.float32).eps
 MAX_CONTRAST = 45.0  # dB; whatever lies further below the peaks is silence, however clean the recording
 CLEAR = 12.0  # dB above the quiet frames of a band; steady noise seldom strays so far
-HANGOVER = 8  # frames kept on each side of loud ones, for weak consonants
 
 
 def log_filter_bank(samples: np.ndarray, rate: int, window: str = "povey") -> np.ndarray:
@@ -44,7 +43,7 @@ def log_filter_bank(samples: np.ndarray, rate: int, window: str = "povey") -> np
     return np.log(energies.clip(FLOOR))
 
 
-def speech_frames(bank: np.ndarray, *, share: float = 0.2) -> np.ndarray:
+def speech_frames(bank: np.ndarray, *, share: float = 0.2, hangover: int = 8) -> np.ndarray:
     """Which frames are loud, or next to loud ones.
 
     Parameters
@@ -53,6 +52,8 @@ def speech_frames(bank: np.ndarray, *, share: float = 0.2) -> np.ndarray:
         Natural logarithms of energies.
     share : float
         A loud frame lies more than this share of the way, in decibels, from the background up to the peaks.
+    hangover : int
+        Frames kept on each side of loud ones, for weak consonants.
 
     Returns
     -------
@@ -68,7 +69,7 @@ def speech_frames(bank: np.ndarray, *, share: float = 0.2) -> np.ndarray:
     levels = 10 * np.log10(np.exp(bank).sum(axis=1))
     background, peak = np.percentile(levels, [5, 98])
     background = max(background, peak - MAX_CONTRAST)
-    return maximum_filter1d(levels >= background + share * (peak - background), 2 * HANGOVER + 1)
+    return maximum_filter1d(levels >= background + share * (peak - background), 2 * hangover + 1)
 
 
 def clear_share(bank: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from avlab.lips.tracking import NoFace
 
 LEVEL = 0.05  # of full scale; the filter bank has a fixed floor, through which a recording's level would show
 FEWEST_FRAMES, MAX_FRAMES = 10, 2000  # for one run of the network, whose memory grows with their number
+HANGOVER = 30  # frames; the network was trained on speech with its short pauses, so only long ones are cut
 FACES = 5  # pictures of a video; neighbouring frames add little
 
 
@@ -53,7 +54,7 @@ class VoiceEmbedding(Feature):
     def extract(self, clip: Clip) -> np.ndarray:
         samples, rate, _ = clip.sound()
         bank = self.filter_bank(samples, rate)
-        speech = bank[speech_frames(bank)]
+        speech = bank[speech_frames(bank, hangover=HANGOVER)]
         if len(speech) < FEWEST_FRAMES:
             raise UnusableMedia(
                 f"{short_name(clip.audio or clip.visual)} has under {FEWEST_FRAMES * HOP_MS / 1000} s of speech, "
