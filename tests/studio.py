@@ -65,7 +65,7 @@ class Studio:
             packets = []
             if codec:
                 video = file.add_stream(codec, rate=25, height=images[0].shape[0], width=images[0].shape[1])
-                video.gop_size, video.bit_rate = 12, 400_000
+                video.codec_context.gop_size, video.codec_context.bit_rate = 12, 400_000
                 if prepare:
                     prepare(video)
             if sound:

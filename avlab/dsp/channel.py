@@ -13,15 +13,16 @@ HIGHEST_HZ = 11025  # no analysis looks further
 def digital_silence(samples: np.ndarray, rate: int) -> np.ndarray:
     """Stretches × (first sample, the one after the last) where nothing is recorded: padding, mutes and dropouts.
 
-    For 10 ms or more the samples are constant, at any level, but for an editor's dither of one 16-bit step.
+    For 10 ms or more the samples are constant, at any level, but for an editor's dither of one step.
 
     >>> digital_silence(np.r_[np.zeros(200), np.cos(np.arange(500)), np.full(100, 0.3)], 8000).tolist()
     [[0, 200], [700, 800]]
     """
     reach = int(SHORTEST_SILENCE * rate / 2)
     glimpse = samples[:: reach // 4]  # enough to clear most recordings quickly
-    dither = min(2.5 * STEP, 1e-3 * float(glimpse.max() - glimpse.min()))
-    steady = np.abs(glimpse[1:] - glimpse[:-1]) <= dither
+    changes = np.abs(glimpse[1:] - glimpse[:-1])
+    step = max(STEP, changes.min(where=changes > 0, initial=16 * STEP))  # a telephone's steps are coarser
+    steady = changes <= (dither := min(2.5 * step, 1e-3 * float(glimpse.max() - glimpse.min())))
     if b"\1" * 6 not in steady.tobytes() and not steady.all():
         return np.empty((0, 2), int)
     from scipy.ndimage import maximum_filter1d as highest, minimum_filter1d as lowest

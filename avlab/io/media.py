@@ -50,7 +50,7 @@ def probe(path: File) -> Probe:
         if form in ("sound", "video"):
             with container.opened(path) as file:
                 if sound := container.find_stream(file, "audio"):
-                    found.rate, found.sound_duration = sound.rate, _duration(path, sound)
+                    found.rate, found.sound_duration = sound.codec_context.rate, _duration(path, sound)
                 if form == "sound" or not (video := container.find_stream(file, "video")):
                     return found
                 first = float((video.start_time or 0) * video.time_base) - container.origin(file)

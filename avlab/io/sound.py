@@ -119,7 +119,7 @@ def sound_rate(path: File) -> int | None:
                 return _checked_rate(path, plain.samplerate)
         with container.opened(path) as file:
             stream = container.find_stream(file, "audio")
-            return stream and _checked_rate(path, stream.rate)
+            return stream and _checked_rate(path, stream.codec_context.rate)
 
 
 def _usual_wave(path: File, start: float, end: float) -> tuple[np.ndarray, int, float] | None:

@@ -161,7 +161,8 @@ def _mp4(take: script.Take) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", face.FPS, {"preset": "ultrafast", "qp": "24", "threads": "1"})
-        stream.width, stream.height, stream.pix_fmt = face.WIDTH, face.HEIGHT, "yuv420p"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = face.WIDTH, face.HEIGHT, "yuv420p"
         for planes in face.film(take):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
         container.mux(stream.encode())
