@@ -7,7 +7,6 @@ dependencies:
   - python>=3.11
   - anyascii>=0.3
   - anywidget>=0.9
-  - av>=18
   - filelock>=3.13
   - ipykernel>=6.29
   - ipywidgets>=8.1
@@ -29,7 +28,6 @@ dependencies:
   - pandas>=3
   - papermill>=2.6
   - pillow>=11.3
-  - pillow-heif>=1.0
   - platformdirs>=4
   - pooch>=1.8
   - psutil>=6
@@ -47,6 +45,8 @@ dependencies:
   - zstandard>=0.23
   - pip
   - pip:
+      - av>=18
       - opencv-python-headless>=4.11
+      - pillow-heif>=1.0
       - tflite>=2.18
       - --editable .

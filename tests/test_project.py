@@ -47,4 +47,4 @@ def test_a_wheel_makes_a_report_outside_the_checkout(small_manifest, tmp_path):
     found = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **outside).stdout
     assert found.strip() == f"{tmp_path / 'site' / 'avlab' / 'notebooks'} {len(list(ROOT.glob('notebooks/*.ipynb')))}"
     subprocess.run([sys.executable, "-m", "avlab", "report", "--manifest", small_manifest, "--only", "01"], **outside)
-    assert "Speakers: 5" in (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
+    assert "90 utterances of 5 speakers" in (tmp_path / "report" / "index.html").read_text(encoding="utf-8")

@@ -123,7 +123,7 @@ def _places(corpus: pd.DataFrame, stream: str) -> list[tuple[int, float, float, 
     """Where the rows lie, as (recording, start, end, row), on a clock that a recording's copies share."""
     paths, starts, ends = _files(corpus, stream), corpus["start"].tolist(), corpus["end"].tolist()
 
-    def find(_: list[int]) -> list[list]:
+    def find(missing: list[int]) -> list[list]:
         rows = {
             row: (path, *(WHOLE if kind == "still" else span(start, end)))
             for row, (path, start, end) in enumerate(zip(paths, starts, ends, strict=True))
@@ -167,7 +167,8 @@ def _copies(pieces: list[Piece], stream: str) -> dict[Piece, tuple[int, Mark]]:
     # Uncompressed pictures of one format and size lay their pixels out alike, so a mark needs no decoding.
     layouts = {(path[-4:].lower(), media.stamp(path)[:1]) for path, _, _ in pieces}
     uniform = len(layouts) == 1 and pieces[0][0].lower().endswith((".bmp", ".pgm", ".ppm"))
-    work, alike, extents = partial(_mark, stream), defaultdict(list), {}
+    work, alike = partial(_mark, stream), defaultdict(list)
+    extents: dict[Piece, list[int]] = {}
     marks = {piece: _last_bytes(piece[0]) for piece in pieces} if uniform else read(dict.fromkeys(pieces))
     for piece, mark in marks.items():
         alike[mark.digest or piece].append(piece)

@@ -25,12 +25,6 @@ def levinson(autocorrelation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return polynomial.T, error
 
 
-def model_spectrum(polynomial: np.ndarray, error: np.ndarray, points: int = 129) -> np.ndarray:
-    """The models' power, error / |A|², at ``points`` even steps along their frequency axis."""
-    phases = np.outer(np.arange(polynomial.shape[1]), np.linspace(0, np.pi, points))
-    return error[:, None] / np.abs(polynomial @ np.exp(-1j * phases)) ** 2
-
-
 def cepstra(polynomial: np.ndarray, error: np.ndarray) -> np.ndarray:
     """Frames × (order + 1) cepstra of the models, with c0 = ln(prediction-error power).
 

@@ -22,7 +22,7 @@ def generate(folder, *sizes):
 
 
 def test_the_tracked_manifest_is_the_default(tmp_path):
-    tracked = Path(__file__).parents[3] / "data_manifest.csv"
+    tracked = Path(__file__).parents[2] / "data_manifest.csv"
     assert write_demo_manifest(tmp_path / "demo.csv").read_bytes().splitlines() == tracked.read_bytes().splitlines()
     frame = demo_manifest()
     assert frame[["speaker", "text", "take", "session", "audio"]].nunique().tolist() == [10, 28, 6, 3, 1680]

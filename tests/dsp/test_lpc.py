@@ -3,7 +3,7 @@ from hypothesis import given, strategies as st
 from scipy.linalg import solve_toeplitz
 from scipy.signal import lfilter
 
-from avlab.dsp.lpc import autocorrelation, cepstra, levinson, lpcc, model_spectrum
+from avlab.dsp.lpc import autocorrelation, cepstra, levinson, lpcc
 
 
 @given(st.integers(1, 16), st.integers(0, 1000))
@@ -13,7 +13,7 @@ def test_each_step_equals_its_definition(order, seed):
     np.testing.assert_allclose(lags, np.fft.irfft(spectra)[:, : order + 1], atol=1e-12)
     polynomial, error = levinson(lags)
     np.testing.assert_allclose(polynomial[:, 1:], [-solve_toeplitz(row[:-1], row[1:]) for row in lags], atol=1e-10)
-    by_transform = np.fft.irfft(np.log(model_spectrum(polynomial, error, 1025)))[:, : order + 1]
+    by_transform = np.fft.irfft(np.log(error[:, None] / np.abs(np.fft.rfft(polynomial, 2048)) ** 2))[:, : order + 1]
     np.testing.assert_allclose(cepstra(polynomial, error), by_transform, atol=1e-8)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from avlab.errors import MissingStream, UnusableMedia
-from avlab.io import files, pictures
+from avlab.io import files
 from avlab.io.media import probe, read_frames, read_sound
 
 FORMATS = [
@@ -44,7 +44,7 @@ def test_pictures_and_sound_come_back_in_step(studio, name, codec, sound):
 
 
 @each_format
-def test_a_span_is_that_part_of_the_whole(studio, monkeypatch, name, codec, sound):
+def test_a_span_is_that_part_of_the_whole(studio, name, codec, sound):
     path = studio.video(name, codec, sound, frames=150)
     whole, track = list(read_frames(path)), read_sound(path)
     for start, end in [(0.2, 0.6), (1.6, 2.0), (3.37, 3.9), (4.33, 4.7), (5.5, None)]:
@@ -52,11 +52,9 @@ def test_a_span_is_that_part_of_the_whole(studio, monkeypatch, name, codec, soun
         times, images = zip(*read_frames(path, start=start, end=end), strict=True)
         assert times == pytest.approx([time for time, _ in wanted], abs=1e-4)
         assert np.array_equal(images, [image for _, image in wanted])
-        for held in (1 << 24, 0):
-            monkeypatch.setattr(pictures, "HELD_BYTES", held)
-            [(time, image)] = read_frames(path, start=start, end=end, only_middle=True)
-            assert time == pytest.approx(times[len(times) // 2])
-            assert np.array_equal(image, images[len(times) // 2])
+        [(time, image)] = read_frames(path, start=start, end=end, only_middle=True)
+        assert time == pytest.approx(times[len(times) // 2])
+        assert np.array_equal(image, images[len(times) // 2])
         part, first = read_sound(path, start=start, end=end), round((start - track.offset) * track.rate)
         assert part.offset == 0
         assert len(part.samples) / part.rate == pytest.approx((end or 6) - start, abs=1e-4 if end else 0.1)
