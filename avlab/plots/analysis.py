@@ -1,9 +1,13 @@
 """Figures for error analysis, and for who speaks when."""
 
+from itertools import cycle
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps, patheffects
+from matplotlib import patheffects
 from matplotlib.axes import Axes
+from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.transforms import Bbox
 
 from avlab.plots.labels import legend, name_ticks, plain
@@ -56,15 +60,16 @@ def speaker_map(points: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     >>> ax = avlab.plots.speaker_map(points)
     """
     ax, speakers = axes(ax), points.dropna(subset=["x", "y"]).groupby("speaker", sort=False)
-    for number, (_, own) in enumerate(speakers):
-        look = {"color": colormaps["tab10"](number % 10), "marker": MARKERS[number % len(MARKERS)]}
+    colours = dict(zip(speakers.groups, cycle(TABLEAU_COLORS)))
+    for number, (speaker, own) in enumerate(speakers):
+        look: dict[str, Any] = {"color": colours[speaker], "marker": MARKERS[number % len(MARKERS)]}
         ax.plot(own["x"], own["y"], linestyle="none", markersize=4 if len(points) < 500 else 2.5, alpha=0.8, **look)
     ax.set(xticks=[], yticks=[], xlabel="near points are alike; the axes have no unit", xmargin=0.08, ymargin=0.08)
     ax.autoscale_view()
-    halo = [patheffects.withStroke(linewidth=2, foreground="white")]
+    look = {"fontsize": 7, "weight": "bold", "path_effects": [patheffects.withStroke(linewidth=2, foreground="white")]}
     taken: list[Bbox] = []
     for speaker, (x, y) in speakers[["x", "y"]].median().iterrows():
-        name = ax.text(x, y, plain(speaker), ha="center", va="bottom", fontsize=7, path_effects=halo, in_layout=False)
+        name = ax.text(x, y, plain(speaker), ha="center", va="bottom", color=colours[speaker], in_layout=False, **look)
         if name.get_window_extent().padded(2).count_overlaps(taken):
             name.remove()
         else:
