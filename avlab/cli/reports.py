@@ -59,7 +59,6 @@ def report(options: Namespace) -> int:
 
 def lab(options: Namespace) -> None:
     from jupyterlab.labapp import LabApp
-    from traitlets.config import Config
 
     from avlab.notebook.parameters import notebook_folder
 
@@ -72,6 +71,6 @@ def lab(options: Namespace) -> None:
             shutil.copyfile(notebook, folder / notebook.name)
     # Without this, a "python3" kernel in the user's own Jupyter folder would win over this environment's.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
-    # As a setting, and not as an argument, the first page gives way to one that the user names.
-    first = Config(LabApp={"default_url": f"/lab/tree/{min(source.glob('*.ipynb')).name}"})
-    LabApp.launch_instance([f"--ServerApp.root_dir={folder.resolve()}", *options.extra], config=first)
+    own = any("default_url" in option for option in options.extra)
+    first = [] if own else [f"--LabApp.default_url=/lab/tree/{min(source.glob('*.ipynb')).name}"]
+    LabApp.launch_instance([f"--ServerApp.root_dir={folder.resolve()}", *first, *options.extra])

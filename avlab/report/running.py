@@ -120,7 +120,8 @@ class _Kernels:
         def begin(cell: NotebookNode, cell_index: int) -> None:
             if self._stopped.is_set():
                 raise KeyboardInterrupt
-            self._steps[path] = f"{path.stem.partition('_')[0]} {step(notebook, cell_index)}"
+            number = path.stem.partition("_")[0]
+            self._steps[path] = f"{number} {step(notebook, cell_index).removeprefix(number).lstrip(' ·')}"
             self._bar.update()
 
         record = NotebookExecutionManager(notebook, progress_bar=False, autosave_cell_every=0)
