@@ -121,7 +121,7 @@ def _video(path: File, start: float, end: float, colour: bool, only_middle: bool
     with container.span_packets(path, "video", start, end) as (stream, zero, packets):
         if stream.container.metadata.get("major_brand") in STILL_BRANDS:
             raise UnusableMedia(f"{short_name(path)} is a HEIC or AVIF photograph. End its name with .heic or .avif.")
-        check_size(path, stream.width, stream.height)
+        check_size(path, stream.codec_context.width, stream.codec_context.height)
         convert = None
         for time, frame in _decode(stream, packets, zero):
             if time >= end - EARLY:
@@ -190,4 +190,7 @@ def _reformatter(thread: int, colour: bool) -> Callable[..., Any]:
     """Setting one up costs as much as converting a short clip, so it is kept; but threads must not share one."""
     from av.video.reformatter import VideoReformatter
 
+    # Once it has freed a block this large, Linux's allocator reuses a frame's memory. Until then it gets fresh pages
+    # from the system for each HD frame, which takes three times as long as the conversion.
+    np.empty(30 << 20, np.uint8)
     return VideoReformatter().reformat
