@@ -178,7 +178,7 @@ def _transaction(work: Callable[[sqlite3.Connection], Any]) -> Any:
             if "database" not in held:
                 path = location()
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.touch(mode=0o600)  # it holds pictures of mouths, so it is for its owner's eyes only
+                path.touch(mode=0o600)  # it holds faces and voices, so it is for its owner's eyes only
                 held["database"] = sqlite3.connect(path, timeout=60)
                 held["database"].executescript(SET_UP)
             with held["database"]:

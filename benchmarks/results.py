@@ -20,20 +20,20 @@ def table(manifest: str, split: str, systems: Any, conditions: Any = None) -> No
         print(f"| {name} | {str(first).replace(' %', '')} | {first.errors} | {100 * first.eer:.2f} | {others}")
 
 
-def strangers() -> None:
-    """Ten speakers enrol with five takes, and five are strangers; three times over, so that each is a stranger once."""
+def unknown_speakers() -> None:
+    """Ten speakers enrol with five takes, and five are unknown; three times over, so that each is unknown once."""
     corpus, answers = avlab.load_corpus(DATA / "arabic-commands.csv"), []
     new = corpus[corpus["take"] > 5]
     for turn in range(3):
         known = ~corpus["speaker"].isin(corpus["speaker"].unique()[turn::3])
-        named = avlab.identify(corpus[known & (corpus["take"] <= 5)], new["audio"].tolist())
+        named = avlab.identify(corpus[known & (corpus["take"] <= 5)], new["audio"].tolist(), system="robust")
         answers += [
             (k, a.speaker == s, a.speaker is None)
             for k, a, s in zip(known[new.index], named, new["speaker"], strict=True)
         ]
     enrolled, right, unknown = np.array(answers).T
     print(f"\nenrolled: {right[enrolled].mean():.1%} named, {unknown[enrolled].mean():.1%} unknown of {enrolled.sum()}")
-    print(f"strangers: {unknown[~enrolled].mean():.1%} unknown of {(~enrolled).sum()}")
+    print(f"others: {unknown[~enrolled].mean():.1%} unknown of {(~enrolled).sum()}")
 
 
 def main() -> None:
@@ -71,7 +71,7 @@ def main() -> None:
         print(f"\n{name}\n{avlab.verify(name, letters, impersonation=True).impersonation.round(3).to_string()}")
     scorer = make_pipeline(avlab.sound_and_lips(), avlab.Synchrony())
     print(f"\nsynchrony\n{avlab.synchrony_check(scorer, letters).round(3).to_string()}")
-    strangers()
+    unknown_speakers()
 
 
 if __name__ == "__main__":

@@ -19,8 +19,7 @@ def rows() -> Iterator[Row]:
         made = python("-c", "import sys, avlab; avlab.load_corpus(sys.argv[1])", demo, **settings)
         yield Row("generating the demo corpus", made.seconds, target=30, megabytes=made.megabytes)
         runs = [
-            ("notebooks 01 to 05, demo", demo, ["--only", "01", "02", "03", "04", "05"], {"cold": 120}),
-            ("all notebooks, demo", demo, [], {"cold": 240, "cached": 90}),
+            ("all notebooks, demo", demo, [], {"cold": 120, "cached": 30}),
         ]
         real = (DATA / f"{name}.csv" for name in ("arabic-commands", "avletters", "virtual-people", "grid"))
         runs += [

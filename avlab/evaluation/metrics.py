@@ -52,7 +52,12 @@ def accuracy_interval(correct: ArrayLike, speakers: ArrayLike) -> tuple[float, f
     expected = 1 + (rows / len(np.unique(np.asarray(speakers))) - 1) * PRIOR_CORRELATION
     errors = min(rate, 1 - rate) * rows
     effect = max(observed, (errors * observed + PRIOR_ERRORS * expected) / (errors + PRIOR_ERRORS))
-    spread = quantile**2 * effect / rows
+    return wilson(rate, rows / effect, quantile)
+
+
+def wilson(rate: float, rows: float, quantile: float = Z) -> tuple[float, float]:
+    """Wilson's interval for a share of so many independent rows."""
+    spread = quantile**2 / rows
     middle = (rate + spread / 2) / (1 + spread)
     half = (spread * rate * (1 - rate) + spread**2 / 4) ** 0.5 / (1 + spread)
     return max(0.0, min(rate, middle - half)), min(1.0, max(rate, middle + half))
@@ -88,4 +93,9 @@ def _variance_of_mean(outcomes: np.ndarray, speakers: ArrayLike) -> tuple[float,
     if count == 1:
         return 0.0, Z
     shifts = np.bincount(groups, outcomes - outcomes.mean()) / (len(outcomes) - np.bincount(groups))
-    return (count - 1) / count * float(shifts @ shifts), float(stdtrit(count - 1, 0.975))
+    return (count - 1) / count * float(shifts @ shifts), student(count)
+
+
+def student(people: int) -> float:
+    """Student's 97.5 % point for a mean over so many people. With only one, nothing is said of people in general."""
+    return float(stdtrit(people - 1, 0.975)) if people > 1 else Z

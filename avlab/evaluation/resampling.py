@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from avlab.evaluation.detection import equal_error_rate, minimum_detection_cost
-from avlab.evaluation.metrics import Z
+from avlab.evaluation.metrics import student, wilson
 
 DRAWS = 200
 MAX_THRESHOLDS = 2000
@@ -47,10 +47,14 @@ def detection_figures(trials: pd.DataFrame, prior: float = 0.01) -> dict[str, fl
     """``eer`` and ``min_dcf``, each with the ``_low`` and ``_high`` ends of its 95 % interval."""
     genuine, impostor = trials["score"][trials["genuine"]], trials["score"][~trials["genuine"]]
     values = equal_error_rate(genuine, impostor), minimum_detection_cost(genuine, impostor, prior=prior)
-    # A bootstrap of flawless trials finds no doubt at all. Half of Wilson's limit for no false reject stands in.
-    least = Z**2 / (len(genuine) + Z**2) / 2
-    figures = {}
-    for name, value, draws in zip(("eer", "min_dcf"), values, resampled(trials, prior).T, strict=True):
-        low, high = np.nanpercentile([*draws, value], [2.5, 97.5])
-        figures |= {name: value, f"{name}_low": float(min(low, value)), f"{name}_high": float(max(high, value, least))}
+    # A bootstrap finds no doubt among flawless trials, and little among two or three people. So an interval is at least
+    # Wilson's for the genuine trials, which carry about half of the EER's variance and nearly all of the cost's.
+    rows, quantile, figures = (
+        (2 * len(genuine), len(genuine)),
+        student(trials["first"][trials["genuine"]].nunique()),
+        {},
+    )
+    for name, value, count, draws in zip(("eer", "min_dcf"), values, rows, resampled(trials, prior).T, strict=True):
+        ends = [*np.nanpercentile([*draws, value], [2.5, 97.5]), *wilson(min(value, 1), count, quantile)]
+        figures |= {name: value, f"{name}_low": float(min(ends)), f"{name}_high": float(max(ends))}
     return figures

@@ -22,7 +22,7 @@ from avlab.systems.pretrained import Pretrained
 class Screened(NamedTuple):
     """``clue`` names something other than the person that may tell the speakers apart, if there is such a thing.
 
-    ``left_out`` are the streams of a fusion that would be such a clue.
+    ``left_out`` are the streams of a fusion that the corpus lacks, or that would be such a clue.
     """
 
     notes: list[str]
@@ -33,7 +33,9 @@ class Screened(NamedTuple):
         """The system without those streams."""
         if not self.left_out:
             return system
-        return clone(system).set_params(streams=[each for each in system.streams if each[0] not in self.left_out])
+        streams = [(name, each) for name, each in system.streams if name not in self.left_out]
+        quality = {name: each for name, each in (system.quality or {}).items() if name not in self.left_out}
+        return clone(system).set_params(streams=streams, quality=quality)
 
 
 @cache.session()
@@ -71,18 +73,15 @@ def _screened(system: Any, protocol: Protocol, degraded: Sequence[pd.DataFrame])
         notes.append(f"The rates leave out {', '.join(untested)}: no fold both trains on them and tests them.")
     if not good.all():
         notes.append(f"{(~good).sum()} of {len(good)} rows are unusable: they train nothing, and fail in a test.")
-    uneven = _uneven_streams(system, corpus, good, notes) if isinstance(system, Fusion) else {}
-    left_out = list(uneven) if isinstance(system, Pretrained) else []  # a Fusion is even-handed by itself
-    for name, without in uneven.items():
-        effect = "is left out" if left_out else "only ranks the speakers who have it"
-        notes.append(f"The {name} stream {effect}, as lacking it would give away {', '.join(without)}.")
+    left_out = _streams_to_leave_out(system, corpus, good, notes) if isinstance(system, Fusion) else []
     clue = _framing_clue(corpus) if "picture" in streams else ""
     return Screened(notes + [clue] * bool(clue), clue, left_out)
 
 
-def _uneven_streams(fusion: Fusion, corpus: pd.DataFrame, good: np.ndarray, notes: list[str]) -> dict[str, list[str]]:
-    """For each stream that only some speakers have, the others. Adds a note on each stream that some rows lack."""
-    uneven, shared = {}, False
+def _streams_to_leave_out(fusion: Fusion, corpus: pd.DataFrame, good: np.ndarray, notes: list[str]) -> list[str]:
+    """Also adds notes on the streams that some rows or speakers lack."""
+    left_out, shared = [], False
+    even_handed = not isinstance(fusion, Pretrained)  # see fusion.streams.without_favour
     for name, stream in fusion.streams:
         present = usable(stream, corpus, optional=True)
         if not present.any() and not fusion.adaptive:
@@ -92,10 +91,13 @@ def _uneven_streams(fusion: Fusion, corpus: pd.DataFrame, good: np.ndarray, note
         if present.any() and not present.all():
             notes.append(f"{(~present).sum()} of {len(present)} rows lack the {name} stream.")
         if present.any() and without:
-            uneven[name] = without
+            effect = "only ranks the speakers who have it" if even_handed else "is left out"
+            notes.append(f"The {name} stream {effect}, as lacking it would give away {', '.join(without)}.")
+        if not present.any() or (without and not even_handed):
+            left_out.append(name)
     if not shared:
         raise NotTestable("No stream is there for all speakers, so the kind of recording would tell who speaks.")
-    return uneven
+    return left_out
 
 
 def _framing_clue(corpus: pd.DataFrame) -> str:

@@ -126,6 +126,7 @@ def trials(
     prior: float = 0.01,
     keep_going: bool = False,
     seed: int = 0,
+    name: str = "",
 ) -> TrialResult:
     """Score pairs of recordings of people whom the system has never seen. Each recording is embedded once.
 
@@ -147,6 +148,8 @@ def trials(
         Reject the pairs of an unusable recording, and do not stop for it.
     seed : int
         Seeds every part of the system that has no seed.
+    name : str, optional
+        What to call the system in tables and figures.
 
     Returns
     -------
@@ -183,7 +186,9 @@ def trials(
         notes.append("No sessions are named, so a genuine pair may share one, which flatters the rates.")
     table = {"enrol": rows.index[pairs.first], "test": rows.index[pairs.second], "genuine": pairs.genuine}
     table["score"] = scores
-    return TrialResult(title(system), pd.DataFrame(table), prior, modality(estimator), networks(estimator), notes)
+    return TrialResult(
+        name or title(system), pd.DataFrame(table), prior, modality(estimator), networks(estimator), notes
+    )
 
 
 def _vector_scores(pipeline: Any, pairs: Pairs, seed: int) -> np.ndarray:

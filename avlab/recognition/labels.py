@@ -55,7 +55,9 @@ def check_labels(corpus: pd.DataFrame, features: Any = None) -> pd.DataFrame:
     rivals, best = np.nan_to_num(others, nan=-np.inf).argmax(axis=1), np.fmax.reduce(others, axis=1)
     if np.isnan(own).all():
         raise NotTestable("Checking labels needs two clips of some speakers, to learn how alike those are.")
-    match, ordinary = (np.nanmedian(own) + np.nanmedian(best)) / 2, np.nanpercentile(others, 95)
+    usual = np.nanmedian(own)
+    match, deviation = (usual + np.nanmedian(best)) / 2, 1.48 * np.nanmedian(abs(own - usual))
+    ordinary = min(np.nanpercentile(others, 95), usual - 3 * deviation)  # weak features must not accuse every row
     likeness, found = pd.DataFrame(others).groupby(truth).median().to_numpy(), []
     twins = np.minimum(likeness, likeness.T) > match
     for one, other in zip(*np.nonzero(np.tril(twins)), strict=True):

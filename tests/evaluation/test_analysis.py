@@ -59,3 +59,8 @@ def test_a_flawless_result_has_no_mistakes(small):
 def test_a_missing_column_is_named():
     with pytest.raises(avlab.AvlabError, match="no column 'device'"):
         made_up().detection_by("device")
+
+
+def test_two_people_prove_little():
+    figures = made_up(speakers=2, takes=18, gap=1).detection_by("all").iloc[0]
+    assert figures["eer_high"] - figures["eer_low"] > 0.5

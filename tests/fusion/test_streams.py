@@ -66,3 +66,8 @@ def test_pretrained_leaves_out_a_face_that_some_speakers_never_show(data):
     uneven = rows.assign(visual=rows["visual"].mask(rows["speaker"] == rows["speaker"].iloc[0], ""))
     result, by_voice = (avlab.evaluate(name, uneven, "half") for name in ("pretrained", "pretrained-audio"))
     assert result.scores.equals(by_voice.scores) and "The face stream is left out" in " ".join(result.notes)
+
+
+def test_an_adaptive_fusion_is_described_by_the_streams_that_the_corpus_has(small):
+    result = avlab.evaluate("robust", small.assign(visual=""), "half")
+    assert result.modality == "voice" and "mouth" not in result.description
