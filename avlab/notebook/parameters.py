@@ -20,7 +20,7 @@ from avlab.evaluation.verification import NORMALISATIONS
 from avlab.systems.named import system
 
 FILES = ("manifest", "noise")
-SHARED = {
+SHARED: dict[str, Any] = {
     "manifest": "",
     "split": "",
     "seed": 0,

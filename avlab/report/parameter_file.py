@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import unicodedata
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from avlab.errors import AvlabError
 from avlab.notebook.parameters import is_file
 
 OPTIONS = ("grid", "only", "notebooks")
+DIGEST = re.compile("folder-[0-9a-f]{8}")
 HEADER = "# Paths start from this file. Where a folder's name is withheld, its digest stands in its place.\n"
 
 
@@ -38,7 +38,7 @@ def read(path: Path) -> Request:
     token = values.pop("run") if re.fullmatch("[0-9a-f]{12}", str(values.get("run"))) else ""
 
     def located(name: str, file: Any) -> Any:
-        if not is_file(name, file):
+        if not (is_file(name, file) or isinstance(file, str) and DIGEST.search(file)):
             return file
         found, place = _found(path.parent, file), cache.key("location", token, file)
         # Version 0.1.0 gave a distant file's bare name, and left its place in the cache.
@@ -60,19 +60,24 @@ def text(request: Request, folder: Path) -> str:
     """The request as the text of a file in ``folder``. Whether to embed media is asked anew at each run."""
 
     def route(path: Path, file_name: str = "") -> str:
-        with suppress(ValueError):  # no relative path leads to another Windows drive
-            path = Path(os.path.relpath(path, folder))
         plain = path.parts if request.values.get("embed_media") else ("..", path.anchor)
         return Path(*(part if part in plain else _digest(part) for part in path.parts), file_name).as_posix()
 
+    def near(path: Path) -> Path:
+        return Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path
+
     def saved(name: str, value: Any) -> Any:
-        return route(Path(value).parent, Path(value).name) if is_file(name, value) else value
+        if not isinstance(value, str) or not (file := Path(value)).is_absolute():
+            return value
+        if is_file(name, value):
+            return route(near(file.parent), file.name)
+        return route(file.parent, file.name) if file.exists() else value  # a path in a parameter of the user's own
 
     values = {
         name: saved(name, value) for name, value in request.values.items() if name not in (*OPTIONS, "embed_media")
     }
     grid = {name: [saved(name, item) for item in items] for name, items in request.grid.items()}
-    options = zip(OPTIONS, (grid, request.only, request.notebooks and route(request.notebooks)), strict=True)
+    options = zip(OPTIONS, (grid, request.only, request.notebooks and route(near(request.notebooks))), strict=True)
     values |= {name: option for name, option in options if option}
     return HEADER + yaml.safe_dump(values, allow_unicode=True, default_flow_style=None, sort_keys=False)
 
@@ -80,7 +85,7 @@ def text(request: Request, folder: Path) -> str:
 def _found(place: Path, route: str) -> Path:
     """Follow a path from a folder, knowing each folder on the way by its name or by its digest."""
     for part in Path(route.replace("\\", "/")).expanduser().parts:
-        children = place.iterdir() if place.is_dir() and re.fullmatch("folder-[0-9a-f]{8}", part) else ()
+        children = place.iterdir() if place.is_dir() and DIGEST.fullmatch(part) else ()
         place = next((child for child in children if _digest(child.name) == part), place / part)
     return place
 

@@ -21,7 +21,7 @@ from avlab.evaluation.leaks import check_folds
 from avlab.evaluation.protocol import Protocol
 from avlab.io.files import stamp
 from avlab.notebook import parameters
-from avlab.report import personal, running
+from avlab.report import parameter_file, personal, running
 from avlab.report.folder import Folder
 from avlab.report.pages import Chapter
 from avlab.report.parameter_file import Request
@@ -151,7 +151,12 @@ def plan(request: Request, folder: Folder) -> list[Run]:
     combinations = [dict(zip(request.grid, values, strict=True)) for values in product(*request.grid.values())]
     if not 0 < len(combinations) <= MAX_RUNS:
         raise AvlabError(f"The grid has {len(combinations)} combinations. It needs from 1 to {MAX_RUNS}.")
-    settings = [parameters.checked(request.values | each, known | parameters.SHARED) for each in combinations]
+    values = request.values
+    if others and (saved := folder.path / "parameters.yaml").exists() and not folder.edited(saved.name):
+        # A parameter that only the other chapters take stays as it was.
+        theirs = known.keys() - parameters.SHARED - {name for path in asked for name in parameters.defaults(path)}
+        values = {name: value for name, value in parameter_file.read(saved).values.items() if name in theirs} | values
+    settings = [parameters.checked(values | each, known | parameters.SHARED) for each in combinations]
     runs = [Run(chosen, given, f"run-{number:02}/" * bool(request.grid)) for number, given in enumerate(settings, 1)]
     for run, path in product(runs, chosen):
         if path not in asked:

@@ -55,6 +55,12 @@ def test_only_keeps_the_other_chapters_with_their_edits(again, ran, own_notebook
     assert again("--only", "b") == 1  # the edit is still known as one
 
 
+def test_only_leaves_a_parameter_of_the_other_chapters_as_it_was(again, ran, own_notebooks, tmp_path):
+    own_notebooks(b=["2"], parameters="seed = 0\nsizes = [1.5]")
+    assert again("-p", "sizes", "2,3") == 0
+    assert again("--only", "a") == 0 and ran == ["a"] and "sizes: [2, 3]" in texts(tmp_path / "out")["parameters.yaml"]
+
+
 @pytest.mark.parametrize("change", ["seed", "media", "corpus", "notebook", "deleted"])
 def test_only_never_mixes_two_runs(again, ran, own_manifest, own_notebooks, tmp_path, capsys, change):
     if change == "media":

@@ -9,6 +9,7 @@ import pytest
 import avlab
 from avlab import cache
 from avlab.cli import main
+from avlab.report import parameter_file
 from tests.report.reports import report, texts
 
 SAVED_BY_FIRST_VERSION = """\
@@ -90,13 +91,21 @@ def test_a_run_checks_only_the_streams_that_it_uses(own_manifest, tmp_path, ran)
 def test_the_saved_file_repeats_the_run_and_names_no_folder(
     own_manifest, own_notebooks, tmp_path, monkeypatch, ran, grid
 ):
-    notebooks = own_notebooks(a=["1"], b=["2"], parameters='manifest = ""\nseed = 0\nnames = ["a"]\npair = (1, 2)')
+    notebooks = own_notebooks(
+        a=["1"], b=["2"], parameters='manifest = ""\nseed = 0\nnames = ["a"]\npair = (1, 2)\nextra = ""'
+    )
     first, second = tmp_path / "far/far/away/first", tmp_path / "far/far/away/second"
-    assert report(own_manifest, first, *notebooks, "--only", "b", "-p", "names", "007,x", *grid) == 0
+    assert (
+        report(
+            own_manifest, first, *notebooks, "--only", "b", "-p", "names", "007,x", "-p", "extra", own_manifest, *grid
+        )
+        == 0
+    )
     assert not [name for name, text in texts(first).items() if "my study" in text or "carnets" in text]
     monkeypatch.setenv("AVLAB_CACHE", str(tmp_path / "empty cache"))
     assert main(["report", "-f", str(first / "parameters.yaml"), "--out", str(second)]) == 0
     assert set(ran) == {"b"} and texts(first)["parameters.yaml"] == texts(second)["parameters.yaml"]
+    assert Path(parameter_file.read(first / "parameters.yaml").values["extra"]).samefile(own_manifest)
     assert 'names = [\\"007\\", \\"x\\"]' in texts(second)["run-02/b.ipynb" if grid else "b.ipynb"]
 
 
