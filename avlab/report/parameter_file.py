@@ -79,7 +79,8 @@ def text(request: Request, folder: Path) -> str:
     grid = {name: [saved(name, item) for item in items] for name, items in request.grid.items()}
     options = zip(OPTIONS, (grid, request.only, request.notebooks and route(near(request.notebooks))), strict=True)
     values |= {name: option for name, option in options if option}
-    return HEADER + yaml.safe_dump(values, allow_unicode=True, default_flow_style=None, sort_keys=False)
+    style = None if any(isinstance(value, list | dict) for value in values.values()) else False  # a line for each name
+    return HEADER + yaml.safe_dump(values, allow_unicode=True, default_flow_style=style, sort_keys=False)
 
 
 def _found(place: Path, route: str) -> Path:
