@@ -18,7 +18,7 @@ import joblib
 from avlab.cache import key
 
 INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))
-BOOKKEEPING = ("_n_features_out",)  # attributes that change no result
+BOOKKEEPING = ("_n_features_out", "_parent_callback_ctx")  # these change no result; a Pipeline sets the second
 
 
 def fingerprint(thing: Any) -> str:

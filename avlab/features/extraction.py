@@ -15,7 +15,7 @@ from avlab import cache
 from avlab.corpus.clip import Clip, clips
 from avlab.corpus.manifest import where
 from avlab.errors import AvlabError, BadRows, MissingStream, NotTestable, UnusableMedia
-from avlab.fingerprint import fingerprint
+from avlab.fingerprint import BOOKKEEPING, fingerprint
 from avlab.frames import Frames, column, numbered_names
 from avlab.parallel import map_all
 
@@ -55,7 +55,9 @@ class Stateless(TransformerMixin, BaseEstimator):
     def __sklearn_clone__(self) -> Self:
         """There is nothing learnt to forget, and an attribute that was set by hand must not be lost."""
         copy = super().__sklearn_clone__()
-        vars(copy).update(vars(self) | copy.get_params(deep=False))
+        vars(copy).update(
+            {name: value for name, value in vars(self).items() if name not in BOOKKEEPING} | copy.get_params(deep=False)
+        )
         return copy
 
     def __sklearn_tags__(self) -> Tags:

@@ -14,6 +14,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 
 import avlab
+from avlab import cache
 from avlab.io import media
 
 
@@ -137,3 +138,10 @@ def test_embeddings_are_one_more_stream(own_manifest):
     assert avlab.evaluate(ecapa, corpus).errors == 0
     np.save(own_manifest.with_name("0.npy"), np.eye(5)[4])
     assert avlab.evaluate(ecapa, corpus).errors == 1
+
+
+@pytest.mark.parametrize(("name", "feature"), [("mfcc-gmm", "MFCC"), ("modulation-svm", "LipModulation")])
+def test_all_folds_share_one_computation_of_a_feature(small, tmp_path, monkeypatch, name, feature):
+    monkeypatch.setenv("AVLAB_CACHE", str(tmp_path))
+    avlab.evaluate(name, small)
+    assert (feature, 90) in [entry[:2] for entry in cache.contents()]
