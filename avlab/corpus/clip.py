@@ -248,8 +248,8 @@ class Clip(NamedTuple):
             if not reading.track:
                 return follow_mouth(parts)
             follower = FaceFollower(most=1)
-            for time, image, box, _ in parts:
-                follower.see(time, image, box)
+            for part in parts:
+                follower.see(part.time, part.image, part.box)
             return replace(face_track(follower), size=reading.size, faces=reading.track.faces)
 
         track = reading.track
