@@ -32,7 +32,7 @@ def detection_by(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax, places = axes(ax), np.arange(len(table))
     eer, low, high = 100 * table[["eer", "eer_low", "eer_high"]].to_numpy(float).T
     size = 5 if len(table) <= 20 else 2
-    look = {"linestyle": "none", "markersize": size, "clip_on": False}
+    look: dict[str, Any] = {"linestyle": "none", "markersize": size, "clip_on": False}
     errors = np.maximum([eer - low, high - eer], 0)
     ax.errorbar(places, eer, errors, marker="o", color="black", elinewidth=size / 6, label="equal error rate", **look)
     ax.plot(places - 0.2, 100 * table["false_accept_rate"], "^", color="#CC79A7", label="false accepts", **look)

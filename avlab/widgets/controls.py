@@ -24,6 +24,7 @@ def explore(
     panels: int = 2,
     height: float = 2.9,
     public: bool = False,
+    clear: bool = True,
     **controls: Any,
 ) -> None:
     """Show a figure that is drawn again whenever one of its controls moves.
@@ -46,6 +47,8 @@ def explore(
         The figure's height in inches.
     public : bool
         True if the figure shows no face or voice, so that a report may hold it.
+    clear : bool
+        False leaves the axes as they were, for a ``draw`` that moves its own lines, which is several times quicker.
     **controls : ipywidgets
         Sliders, lists or other widgets with a ``value``. Give each a ``description`` with its unit, and a slider
         ``continuous_update=False`` if drawing is slow.
@@ -64,10 +67,11 @@ def explore(
         control.description = control.description or name.replace("_", " ")
 
     def paint() -> list[Any]:
-        for added in figure.axes[panels:]:  # a colour bar or a twin of the last drawing
-            added.remove()
-        for ax in axes:
-            ax.clear()
+        if clear:
+            for added in figure.axes[panels:]:  # a colour bar or a twin of the last drawing
+                added.remove()
+            for ax in axes:
+                ax.clear()
         said = draw(*axes, **{name: control.value for name, control in controls.items()})
         return [each for each in (said if isinstance(said, list) else [said]) if _can_be_said(each)]
 
@@ -82,10 +86,12 @@ def explore(
     image, news = ipywidgets.Image(value=picture(figure), width=round(WIDTH * DOTS)), ipywidgets.HTML(_html(said))
 
     def update(_: Any) -> None:
+        widget.add_class("avlab-stale")
         try:
             news.value, image.value, image.layout.visibility = _html(paint()), picture(figure), "visible"
         except Exception as error:  # a student's own `draw` may fail in any way, and JupyterLab would hide it
             news.value, image.layout.visibility = message(error), "hidden"
+        widget.remove_class("avlab-stale")
 
     for control in controls.values():
         control.observe(update, "value")

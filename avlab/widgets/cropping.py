@@ -70,7 +70,7 @@ class Frame(AnyWidget):
 
     _esm = FOLDER / "cropping.js"
     scene = traitlets.Unicode().tag(sync=True)  # the picture and its lips, as SVG
-    box = traitlets.List([0, 0, 0, 0]).tag(sync=True)
+    box: Any = traitlets.List([0, 0, 0, 0]).tag(sync=True)
     look = traitlets.Unicode().tag(sync=True)  # a key of STATES
 
 

@@ -32,7 +32,7 @@ def player(corpus: pd.DataFrame, *, caption: str = "A recording: its waveform, s
 
     def draw(left: Axes, middle: Axes, right: Axes, place: int) -> list[Any]:
         (clip,) = clips(corpus.iloc[[place]])
-        said = []
+        said: list[Any] = []
         for ax in (left, middle, right):
             ax.set_axis_off()
         for part in (lambda: _draw_sound(left, middle, clip), lambda: _draw_mouths(right, clip)):
@@ -67,20 +67,23 @@ def contour_player(clip: Clip, *, caption: str = "The lip contours in each frame
     times, sizes = track.times[seen], lip_shape(track.normalised()[seen])[:, :4]
 
     def draw(left: Axes, right: Axes, frame: int) -> None:
+        if not right.lines:
+            right.set_prop_cycle(color=[plots.LIPS, "#6A2F00"] * 2, linestyle=["-", "-", "--", "--"])
+            right.plot(times, sizes, marker=".", markersize=3, label=SHAPE_NAMES[:4])
+            right.axvline(times[0], ymax=0.85, color=plots.GREY, linewidth=1)
+            right.set(xlabel="time (s)", ylabel="size (box widths)", ymargin=0.3)
+            right.legend(ncols=2, loc="upper left", borderaxespad=0)
+        right.lines[-1].set_xdata([times[frame]] * 2)
+        for drawn in (*left.images, *left.lines):
+            drawn.remove()
         image, area = clip.region(seen[frame])
-        plots.lips(image, track, seen[frame], area=area, zoom=True, ax=left)
-        left.set_title(f"{times[frame]:.2f} s")
-        right.set_prop_cycle(color=[plots.LIPS, "#6A2F00"] * 2, linestyle=["-", "-", "--", "--"])
-        right.plot(times, sizes, marker=".", markersize=3, label=SHAPE_NAMES[:4])
-        right.axvline(times[frame], ymax=0.85, color=plots.GREY, linewidth=1)
-        right.set(xlabel="time (s)", ylabel="size (box widths)", ymargin=0.3)
-        right.legend(ncols=2, loc="upper left", borderaxespad=0)
+        plots.lips(image, track, seen[frame], area=area, zoom=True, ax=left).set_title(f"{times[frame]:.2f} s")
 
     last = len(seen) - 1
     frame = ipywidgets.IntSlider(last // 2, max=last, description="frame number")
     play = ipywidgets.Play(last // 2, max=last, interval=round(1000 * np.ptp(times) / max(last, 1)), repeat=True)
     ipywidgets.jslink((play, "value"), (frame, "value"))  # in the browser, so a slow kernel skips frames and keeps time
-    explore(draw, play, frame=frame, caption=caption)
+    explore(draw, play, frame=frame, clear=False, caption=caption)
 
 
 def clip_lists(corpus: pd.DataFrame) -> tuple[ipywidgets.Dropdown, ipywidgets.Dropdown]:

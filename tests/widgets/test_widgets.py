@@ -150,6 +150,16 @@ def test_a_drag_ends_where_it_is_released_and_a_click_changes_nothing(notebook, 
     look(cropper, "-saved")
 
 
+def test_of_two_faces_the_cropper_boxes_the_one_that_speaks(notebook, data, studio):
+    listener, talker = sorted((data / "grid").glob("*.mpg"))[:2]
+    stack = (
+        "[0:v]trim=end_frame=1,loop=74:1,setpts=N/25/TB,scale=450:360[big];[1:v]pad=360:360[small];[big][small]hstack"
+    )
+    video = studio.convert("two.mp4", f"ffmpeg -i {listener} -i {talker} -filter_complex {stack} -an two.mp4")
+    manifest = write_manifest(pd.DataFrame({"speaker": ["talker"], "visual": [str(video)]}), video.with_suffix(".csv"))
+    assert int(crop(notebook, manifest).get_by_label("left").input_value()) > 450
+
+
 def test_boxes_go_only_where_they_fit_and_removing_them_is_counted_and_undone(notebook, grid):
     cropper, box = crop(notebook, grid), [200, 150, 100, 90]
     expect(cropper.get_by_role("button", name="Remove")).to_be_disabled()
