@@ -16,6 +16,7 @@ import numpy as np
 
 from avlab import cache
 from avlab.errors import AvlabError
+from avlab.io.face_models import MODELS
 from avlab.io.networks import Download, fetch, session
 
 VOICE = Download(
@@ -97,8 +98,9 @@ def _digest(path: Path, size: int, changed: int) -> str:
 
 @lru_cache(maxsize=2)
 def _voice_network(path: Path | None, digest: str) -> VoiceNetwork:
-    both = f"{OTHERWISE} Faces also need {FACE.name} ({FACE.url})."
-    return VoiceNetwork(path or fetch([VOICE], "Recognising a voice", OTHERWISE if FACE.on_disk() else both)[0])
+    absent = [f"{file.name} ({file.url})" for file in (FACE, *MODELS) if not file.on_disk()]
+    otherwise = OTHERWISE + f" Faces also need {' and '.join(absent)}." * bool(absent)
+    return VoiceNetwork(path or fetch([VOICE], "Recognising a voice", otherwise)[0])
 
 
 def embed_faces(faces: np.ndarray) -> np.ndarray:

@@ -47,7 +47,8 @@ def require(system: Any, rows: pd.DataFrame) -> None:
                 usable(system, rows.loc[[row.Index]])
             except (BadRows, NotTestable) as error:
                 cause = str(error).removeprefix(f"{where(rows, row.Index)}: ")
-                raise UnusableMedia(f"{' + '.join(names(row))}: {cause}") from None
+                title = " + ".join(names(row))
+                raise UnusableMedia(cause if title in cause else f"{title}: {cause}") from None
         raise
 
 
