@@ -10,9 +10,10 @@ import pandas as pd
 
 from avlab.corpus.manifest import PATHS, complete, contradictions, where
 from avlab.errors import AvlabError, BadRows, NotTestable, UnusableMedia
+from avlab.fusion.streams import Fusion
 from avlab.io import media
 from avlab.io.files import File
-from avlab.models.scoring import usable
+from avlab.models.scoring import streams_read, usable
 
 Recordings: TypeAlias = File | Sequence[File] | pd.DataFrame
 
@@ -39,17 +40,25 @@ def names(row: Any) -> list[str]:
 
 def require(system: Any, rows: pd.DataFrame) -> None:
     """Raise ``UnusableMedia``, with the file's name, for the first row that the system cannot use."""
+    if not (fault := _fault(system, rows)):
+        return
+    for row in rows.itertuples():
+        if cause := _fault(system, alone := rows.loc[[row.Index]]):
+            if isinstance(system, Fusion) and not (row.audio or media.probe(row.visual).rate):
+                # What is wrong with a picture is not that it has no sound.
+                causes = (_fault(stream, alone) for _, stream in system.streams if "sound" not in streams_read(stream))
+                cause = next(filter(None, causes), cause)
+            title, cause = " + ".join(names(row)), cause.removeprefix(f"{where(rows, row.Index)}: ")
+            raise UnusableMedia(cause if title in cause else f"{title}: {cause}")
+    raise AvlabError(fault)
+
+
+def _fault(system: Any, rows: pd.DataFrame) -> str:
     try:
         usable(system, rows)
-    except (BadRows, NotTestable):
-        for row in rows.itertuples():
-            try:
-                usable(system, rows.loc[[row.Index]])
-            except (BadRows, NotTestable) as error:
-                cause = str(error).removeprefix(f"{where(rows, row.Index)}: ")
-                title = " + ".join(names(row))
-                raise UnusableMedia(cause if title in cause else f"{title}: {cause}") from None
-        raise
+    except (BadRows, NotTestable) as error:
+        return str(error)
+    return ""
 
 
 def _pairs(paths: list[Path]) -> list[tuple[Path | None, Path | None]]:

@@ -104,3 +104,10 @@ def test_a_whole_face_is_not_taken_for_a_mouth(data, readers, tmp_path):
     with pytest.raises(avlab.UnusableMedia, match="1.pgm shows a whole face"):
         identifier.identify(photograph)
     assert list(identifier.identify([photograph, corpus["audio"].iloc[0]])[0].ranking) == ["score", "voice"]
+
+
+def test_a_picture_with_no_face_is_refused_for_that(data, readers, tmp_path):
+    Image.linear_gradient("L").save(tmp_path / "wall.png")
+    known = readers[0][:1].assign(visual=str(data / "orl-faces" / "s1" / "1.pgm"))
+    with pytest.raises(avlab.UnusableMedia, match="^wall.png shows no face"):
+        avlab.identify(known, tmp_path / "wall.png")
