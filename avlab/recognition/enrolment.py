@@ -41,6 +41,12 @@ class Enrolment:
         For each name and stream, the number of ``clips`` and the ``mean`` of their unit vectors.
     model : str, optional
         Where the voice network is on this machine. It is not saved. See :class:`VoiceEmbedding`.
+
+    Examples
+    --------
+    >>> person = {"voice": {"clips": 1, "mean": [0.6, 0.8]}}
+    >>> Enrolment("pretrained", 16000, {}, {"Ann": person, "Bo": person}).remove("Ann")
+    1 enrolled for pretrained: 1 by voice, 0 by face
     """
 
     system: str

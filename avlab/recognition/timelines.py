@@ -83,8 +83,23 @@ def timeline(corpus: pd.DataFrame | Enrolment, recording: File, *, system: Any =
 def write_rttm(turns: pd.DataFrame, path: File, recording: File) -> None:
     """Save a :func:`timeline` in NIST's RTTM format, whole or not at all, in place of any file that is there.
 
-    The ``recording``'s name, less its suffix, is the file's identifier. RTTM has no quoting, so a space in a name
-    becomes an underscore.
+    RTTM has no quoting, so a space in a name becomes an underscore.
+
+    Parameters
+    ----------
+    turns : DataFrame
+        With ``start`` and ``end`` in seconds, and ``speaker``.
+    path : path
+    recording : path
+        Its name, less the suffix, identifies the recording in each line.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     write_rttm(pd.DataFrame({"start": [1], "end": [3], "speaker": "A B"}), f"{folder}/a.rttm", "talk.wav")
+    ...     Path(folder, "a.rttm").read_text().strip()
+    'SPEAKER talk 1 1.000 2.000 <NA> <NA> A_B <NA> <NA>'
     """
     words = {name: re.sub(r'[\s"]', "_", name) for name in {*turns["speaker"], Path(recording).stem}}
     if len({words[name] for name in turns["speaker"]}) < turns["speaker"].nunique():

@@ -52,13 +52,12 @@ def test_the_face_network_is_dlibs(data):
     np.testing.assert_allclose(embed_faces(reference["faces"]), reference["embeddings"], atol=1e-5)
 
 
-def test_level_and_pauses_leave_the_voice_as_it_is(data, voices, tmp_path):
+def test_the_level_and_the_length_of_pauses_leave_the_voice_as_it_is(data, voices, tmp_path):
     samples = soundfile.read(data / CLIP)[0][:32000]
-    pause = np.random.default_rng(0).normal(0, 3e-4, 32000)
-    clean, quiet, paused = voices.transform(
-        rows(tmp_path, clean=samples, quiet=samples / 1000, paused=np.r_[pause, samples, pause])
-    )
-    assert clean @ quiet > 0.999 and clean @ paused > 0.9
+    pause = np.random.default_rng(0).normal(0, 3e-4, 80000)
+    short, long = (np.r_[pause[-length:], samples, pause[:length]] for length in (8000, 80000))
+    plain, quiet, paused = voices.transform(rows(tmp_path, plain=short, quiet=short / 1000, paused=long))
+    assert plain @ quiet > 0.999 and plain @ paused > 0.97
 
 
 def test_a_very_short_clip_gives_a_vector_or_a_reason(data, voices, tmp_path):
