@@ -25,7 +25,13 @@ from avlab.plots import use_style
 
 SYNTHETIC = "This corpus is synthetic. Its rates show that the code runs, and say nothing about real speakers."
 LONGEST_TEXT = 3.0  # seconds of speech; in any more, 20 frames miss whole syllables
-WORDS = {"sound": "a waveform", "picture": "pictures", "face": "the whole face", "motion": "lip motion"}
+WORDS = {
+    "sound": "a waveform",
+    "picture": "pictures",
+    "lips": "lip contours",
+    "face": "the whole face",
+    "motion": "lip motion",
+}
 MAX_TRIED = 60  # rows that are read in search of an example
 
 
@@ -75,10 +81,14 @@ class Lesson:
 
     Examples
     --------
-    >>> lesson = avlab.Lesson(corpus.attrs["manifest"], snr=10)  # doctest: +SKIP
-    >>> if lesson.has("sound"):  # doctest: +SKIP
-    ...     rates = avlab.compare(["mfcc-rbf"], lesson.corpus, lesson.split, conditions=lesson.condition)
-    ...     lesson.finding(f"In noise, the voice identifies {rates['mfcc-rbf']}.")
+    >>> lesson = avlab.Lesson(corpus.attrs["manifest"], snr=10)  # doctest: +ELLIPSIS
+    s...csv: 90 utterances of 5 speakers. Split: session. Test rows: white noise at 10 dB. ...
+    >>> lesson.has("sound", "motion"), lesson.has("face", quiet=True)
+    (True, False)
+    >>> lesson.example("picture", speakers=2)["speaker"].tolist()
+    ['S01', 'S02']
+    >>> lesson.exercise(abs, cases=[(-2, 2)])
+    Correct.
     """
 
     def __init__(
@@ -155,7 +165,7 @@ class Lesson:
             raise AvlabError(f"A row cannot have {unknown[0]!r}. Ask for a feature, or one of {', '.join(OF_A_CLIP)}.")
         tests = [OF_A_CLIP.get(need) or need.extract for need in needs]
         kinds = self.corpus.groupby(["speaker", self.corpus["audio"] == "", self.corpus["visual"] == ""])
-        rows, found, problems = kinds.head(3), dict[str, int](), []
+        rows, found, problems = kinds.head(3), dict[str, int](), list[str]()
         for place, (speaker, clip) in enumerate(zip(rows["speaker"], clips(rows), strict=True)):
             if speaker not in found and len(found) < speakers and len(problems) < MAX_TRIED:
                 try:
@@ -263,4 +273,4 @@ class Lesson:
 def _in_words(need: Any) -> str:
     if isinstance(need, str):
         return WORDS.get(need, need)
-    return WORDS["motion"] if getattr(need, "moving", False) else " and ".join(f"the {each}" for each in need.streams)
+    return WORDS["motion"] if getattr(need, "moving", False) else " and ".join(need.streams)

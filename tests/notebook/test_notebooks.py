@@ -26,6 +26,7 @@ def run(monkeypatch):
     """Runs a notebook, and gives its variables and its records. Figures are made, but not rendered."""
     records = []
     monkeypatch.setattr(outputs, "_emit", lambda data, *_: records.append(data.get(RECORD, {"kind": ""})))
+    monkeypatch.setattr(outputs, "STAMP", "")
     monkeypatch.setattr(outputs, "_show_figure", lambda *_: None)
 
     def run_one(number, **parameters):
