@@ -33,6 +33,7 @@ LIBRARIES = (
     "opencv-python-headless",
 )
 MAX_BYTES = 8 * 2**30  # past this, the older half of the entries goes
+MAX_ENTRY_BYTES = 48e6  # storing takes several copies of a value, so a larger array is computed again instead
 BATCH = 500  # SQLite limits the number of values in one statement
 SIZES = ("page_count", "freelist_count", "page_size")
 SET_UP = """
@@ -114,7 +115,8 @@ def lookup(keys: Sequence[str]) -> dict[str, Any]:
 
 def store(values: dict[str, Any]) -> None:
     """Store all the values or, if interrupted, none."""
-    blobs = {name: pickle.dumps(value, protocol=5) for name, value in values.items()}
+    small = {name: value for name, value in values.items() if getattr(value, "nbytes", 0) < MAX_ENTRY_BYTES}
+    blobs = {name: pickle.dumps(value, protocol=5) for name, value in small.items()}
 
     def write(database: sqlite3.Connection) -> None:
         entries = ((name, _checksum(name, blob), blob) for name, blob in blobs.items())
