@@ -95,8 +95,8 @@ def gain(rates: Comparison, claimed: str, *rivals: str) -> Evidence:
     theirs = np.array([_correct(rates, rival) for rival in rivals])
     best = theirs[theirs.sum(axis=2).argmax(axis=0), np.arange(len(ours))]
     words = f"{100 * ours.mean():.1f} % against {100 * best.mean():.1f} %"
-    words += f" over {len(ours)} conditions, a lead of" if len(ours) > 1 else ", a lead of"
-    return _points(words, *paired_difference(ours.mean(axis=0), best.mean(axis=0), speakers))
+    words += f" over {len(ours)} conditions" if len(ours) > 1 else ""
+    return _points(words, "lead", *paired_difference(ours.mean(axis=0), best.mean(axis=0), speakers))
 
 
 @_or_reason
@@ -119,8 +119,9 @@ def larger_gain(rates: Comparison, claimed: str, *rivals: str) -> Evidence:
     first, *later = _correct(rates, claimed) - np.mean([_correct(rates, rival) for rival in rivals], axis=0)
     if not later:
         raise NotTestable("This corpus has no stream that can be degraded.")
-    words = f"a lead of {100 * np.mean(later):.1f} points on degraded rows against {100 * first.mean():.1f} on clean, a rise of"
-    return _points(words, *paired_difference(np.mean(later, axis=0), first, rates[claimed].speakers), limit=2)
+    words = f"a lead of {100 * np.mean(later):.1f} points on degraded rows against {100 * first.mean():.1f} on clean"
+    rise = paired_difference(np.mean(later, axis=0), first, rates[claimed].speakers)
+    return _points(words, "rise", *rise, limit=2)
 
 
 @_or_reason
@@ -140,8 +141,8 @@ def best_within(swept: Sweep, low: float, high: float) -> Evidence:
     'not testable here'
     """
     inside, outside = swept.best(lambda value: low <= value <= high), swept.best(lambda value: not low <= value <= high)
-    words = f"{100 * inside.accuracy:.1f} % inside the range against {100 * outside.accuracy:.1f} % outside it, a lead of"
-    return _points(words, *inside.against(outside))
+    words = f"{100 * inside.accuracy:.1f} % inside the range against {100 * outside.accuracy:.1f} % outside it"
+    return _points(words, "lead", *inside.against(outside))
 
 
 @_or_reason
@@ -160,7 +161,7 @@ def lower_eer(rates: Comparison, claimed: str, *rivals: str) -> Evidence:
     'undecided'
     """
     ours, best = rates[claimed], min((rates[rival] for rival in rivals), key=lambda result: result.eer)
-    return _points(f"{100 * ours.eer:.2f} % against {100 * best.eer:.2f} %, a fall of", *best.eer_against(ours))
+    return _points(f"{100 * ours.eer:.2f} % against {100 * best.eer:.2f} %", "fall", *best.eer_against(ours))
 
 
 def fewer_accepted(claimed: pd.Series, rival: pd.Series) -> Evidence:
@@ -179,8 +180,8 @@ def fewer_accepted(claimed: pd.Series, rival: pd.Series) -> Evidence:
     fall = rival["accepted"] - claimed["accepted"]
     low = fall - np.hypot(rival["accepted"] - rival["low"], claimed["high"] - claimed["accepted"])
     high = fall + np.hypot(rival["high"] - rival["accepted"], claimed["accepted"] - claimed["low"])
-    words = f"{100 * claimed['accepted']:.1f} % of forgeries accepted against {100 * rival['accepted']:.1f} %, a fall of"
-    return _points(words, fall, low, high)
+    words = f"{100 * claimed['accepted']:.1f} % of forgeries accepted against {100 * rival['accepted']:.1f} %"
+    return _points(words, "fall", fall, low, high)
 
 
 def speed_up(claimed_seconds: ArrayLike, rival_seconds: ArrayLike) -> Evidence:
@@ -210,6 +211,7 @@ def _correct(rates: Comparison, system: str) -> np.ndarray:
     return np.array([result.rows["correct"] for result in results], dtype=float)
 
 
-def _points(words: str, value: float, low: float, high: float, limit: float = 1) -> Evidence:
+def _points(words: str, measure: str, value: float, low: float, high: float, limit: float = 1) -> Evidence:
     low, high = max(low, -limit), min(high, limit)
-    return Evidence(f"{words} {100 * value:.1f} points ({100 * low:.1f} to {100 * high:.1f})", value, low, high)
+    words += f", a {measure} of {100 * value:.1f} points ({100 * low:.1f} to {100 * high:.1f})"
+    return Evidence(words, value, low, high)

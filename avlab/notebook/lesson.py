@@ -273,4 +273,4 @@ class Lesson:
 def _in_words(need: Any) -> str:
     if isinstance(need, str):
         return WORDS.get(need, need)
-    return WORDS["motion"] if getattr(need, "moving", False) else " and ".join(need.streams)
+    return WORDS["motion"] if getattr(need, "moving", False) else "pictures" if "picture" in need.streams else "sound"

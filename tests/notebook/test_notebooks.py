@@ -91,6 +91,16 @@ def test_notebook_03_can_use_the_papers_square_pictures(run, small_manifest):
     )
 
 
+def test_notebook_11_goes_on_without_a_network_and_names_no_folder(run, own_manifest, tmp_path, monkeypatch):
+    monkeypatch.setenv("AVLAB_OFFLINE", "1")
+    monkeypatch.setenv("AVLAB_MODELS", str(tmp_path))
+    monkeypatch.delenv("AVLAB_VOICE_MODEL", raising=False)
+    names, records = run("11", manifest=str(own_manifest))
+    (skipped,) = [record["text"] for record in records if record["kind"] == "skipped"]
+    assert "needs a download" in skipped and str(tmp_path) not in skipped
+    assert list(names["verified"]) == ["supervector"]
+
+
 @pytest.mark.parametrize(
     ("name", "subset", "cause", "judged"),
     [
