@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from avlab.errors import MissingStream
-from avlab.io.files import File, check_length, check_span, cut_short, short_name
+from avlab.io.files import File, check_length, check_span, cut_short, falls_short, short_name
 
 # Playlists and scripts (hls, concat, ...) are left out, as they would make FFmpeg open other files or addresses.
 FORMATS = "mov,matroska,avi,mpeg,mpegts,flv,dv,asf,mxf,ogg,gif,yuv4mpegpipe,wav,w64,flac,mp3,aac,amr,gsm,aiff,au,caf"
@@ -118,7 +118,7 @@ def _packets(
             yield packet
     # Some formats count their length from timestamp 0, and others from the first timestamp.
     short = reached + abs(zero) + SHORTFALL < stated
-    if end > reached - SHORTFALL and (damaged or short or _ends_inside_packet(path, container.format.name)):
+    if end > reached - SHORTFALL and (damaged or short or _lacks_bytes(path, container.format.name)):
         raise cut_short(path)
     check_span(path, start, end, reached)
 
@@ -128,12 +128,15 @@ def lacks_times(stream: Any) -> bool:
     return stream.container.format.name == "avi" and stream.codec_context.name in ("h264", "hevc")
 
 
-def _ends_inside_packet(path: File, container_format: str) -> bool:
-    """The only sign that an MPEG file was cut, as it states no length."""
-    if container_format != "mpeg":
-        return container_format == "mpegts" and all(Path(path).stat().st_size % packet for packet in (188, 192, 204))
+def _lacks_bytes(path: File, container_format: str) -> bool:
+    """The only sign of a cut where no seconds are stated: a WAV file is too small, or MPEG ends inside a packet."""
+    size = Path(path).stat().st_size
+    if container_format not in ("wav", "mpeg"):
+        return container_format == "mpegts" and all(size % packet for packet in (188, 192, 204))
     with Path(path).open("rb") as file:
-        file.seek(max(Path(path).stat().st_size - (1 << 17), 0))
+        if container_format == "wav":
+            return falls_short(size, int.from_bytes(file.read(8)[4:], "little"))
+        file.seek(max(size - (1 << 17), 0))
         _, _, pack = file.read().rpartition(b"\0\0\1\xba")
     position = 0
     while header := re.search(rb"\0\0\x01[\xbb-\xef](..)", pack[position:], re.DOTALL):

@@ -17,6 +17,7 @@ File: TypeAlias = str | os.PathLike[str]
 MAX_PIXELS = 120_000_000  # a 108-megapixel phone photograph fits, and 8K video with room to spare
 MAX_SECONDS = 600.0  # of one utterance; the recording that it is cut from may have any length
 OVERRUN = 0.5  # seconds by which a span may pass the end of its recording
+SLACK = 1024  # bytes by which careless writers misstate a length
 LARGE = 1 << 20  # bytes from which a look in the cache is quicker than hashing
 EARLY = 1e-4  # seconds; keeps a frame that lies exactly on a span's edge on one side, whatever the rounding
 
@@ -101,6 +102,11 @@ def reading(path: File) -> Iterator[None]:
             f"{short_name(path)} cannot be read ({cause}). It is damaged, cut short or in an unknown format: "
             "copy or export it again."
         ) from error
+
+
+def falls_short(size: int, stated: int) -> bool:
+    """Whether there are fewer bytes than a header states. Sizes from near 2³¹ to 2³², and huge ones, mean "unknown"."""
+    return size + SLACK < stated < 2**62 and not 0x7F000000 <= stated <= 2**32
 
 
 def cut_short(path: File) -> UnusableMedia:

@@ -15,12 +15,11 @@ import numpy as np
 from avlab.dsp.channel import STEP, digital_silence
 from avlab.errors import MissingStream, UnusableMedia
 from avlab.io import container
-from avlab.io.files import File, check_span, cut_short, kind, reading, short_name, span
+from avlab.io.files import SLACK, File, check_span, cut_short, falls_short, kind, reading, short_name, span
 
 PLAIN = (".wav", ".wave", ".flac", ".ogg", ".aif", ".aiff", ".au", ".sph", ".w64")  # libsndfile opens these faster
 RATES = range(4000, 384_001)
 GAP = 0.05  # seconds; a smaller jump in the timestamps is jitter, and a larger one is lost sound
-SLACK = 1024  # bytes by which careless writers misstate a length
 PAUSE_BYTES = 8  # a telephone codec's packet of this size or less stands for a pause
 WAVE = struct.Struct("<8x8s4xHHI6xH4sI")  # names, coding, channels, rate, bits, name, bytes of sound
 CHUNK_OR_TAG = re.compile(rb"\0?([\w ]{4}...\0|ID3|TAG|APETAG)", re.DOTALL)
@@ -191,10 +190,9 @@ def _blocks(path: File, start: float, end: float) -> Iterator[tuple[float, int, 
 def _plain(path: File, file: Any, start: float, end: float) -> tuple[np.ndarray, int, float]:
     with file:
         rate = _checked_rate(path, file.samplerate)
-        # libsndfile reads a cut file without complaint, and only logs it. Sizes near 2³¹ or 2³² mean "unknown".
-        log = file.extra_info
-        sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log)
-        cut = int(sizes[2]) + SLACK < int(sizes[1]) < 0x7F000000 if sizes else "lacks an end" in log and "Junk" in log
+        log = file.extra_info  # libsndfile reads a cut file without complaint, and only logs it
+        sizes = re.search(r"(?:data|SSND|Data Size|Riff size|riff) +: (\d+) \(should be (\d+)\)", log)
+        cut = falls_short(int(sizes[2]), int(sizes[1])) if sizes else "lacks an end" in log and "Junk" in log
         if cut and end * rate > file.frames:
             raise cut_short(path)
         check_span(path, start, end, file.frames / rate)

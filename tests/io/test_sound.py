@@ -87,6 +87,19 @@ def test_telephone_codecs_and_piped_files_keep_their_length_and_clock(studio, na
     assert np.argmax(np.abs(part.with_silence()) > 0.15) / part.rate == pytest.approx(0.5, abs=0.1)
 
 
+@pytest.mark.parametrize("options", ["-rf64 always -f wav", "-c:a mp3 -f wav", "-c:a g722 -f wav", "-f w64", "-f au"])
+def test_a_cut_is_noticed_wherever_the_header_states_a_size(studio, options):
+    studio.sound("in.wav", studio.chirp(4, 16000))
+    name = f"a.{options.split()[-1]}"
+    piped = studio.convert(f"piped-{name}", f"ffmpeg -i in.wav {options} -")  # which cannot state its size
+    path = studio.convert(name, f"ffmpeg -i in.wav {options} {name}")
+    assert [read_sound(each).recorded for each in (path, piped)] == pytest.approx([4, 4], abs=0.15)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert len(read_sound(path, start=0.5, end=1).samples) == 8000
+    with pytest.raises(UnusableMedia, match="cut short"):
+        read_sound(path)
+
+
 def test_the_default_sound_track_is_read(studio):
     studio.sound("room.wav", rate=8000), studio.sound("voice.wav", rate=32000)
     flags = "-map 0 -map 1 -disposition:a:0 0 -disposition:a:1 default"
