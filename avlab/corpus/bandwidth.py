@@ -26,7 +26,7 @@ def held_rates(speakers: Sequence[str], paths: Sequence[str], starts: list[float
     files = [path for path in dict.fromkeys(paths) if path and kind(path) in ("sound", "video")]
 
     def measure(_: list[int]) -> list[list[int]]:
-        stated = defaultdict(int, zip(files, map_all(_stated, files, "Reading headers"), strict=True))
+        stated = defaultdict(int, zip(files, stated_rates(files), strict=True))
         groups = [(who, path.rpartition(".")[2], stated[path]) for who, path in zip(speakers, paths, strict=True)]
         members = defaultdict(set)
         for group, path, start, end in zip(groups, paths, starts, ends, strict=True):
@@ -38,9 +38,15 @@ def held_rates(speakers: Sequence[str], paths: Sequence[str], starts: list[float
     return cache.remember([cache.key("rates", state, speakers, paths, starts, ends)], measure)[0]
 
 
+def stated_rates(files: list[str]) -> list[int]:
+    """The sampling rate in each file's header, and 0 where it has no waveform that can be read."""
+    return map_all(_stated, files, "Reading headers")
+
+
 def _stated(path: str) -> int:
     with suppress(UnusableMedia):  # which is reported when the row is read
-        return sound_rate(path) or 0
+        if kind(path) in ("sound", "video"):
+            return sound_rate(path) or 0
     return 0
 
 

@@ -1,7 +1,7 @@
 """Pairs of recordings to compare: read from a trial list, or drawn from a corpus."""
 
 import glob
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
+from avlab.corpus.bandwidth import stated_rates
 from avlab.corpus.duplicates import recordings
-from avlab.corpus.manifest import complete
+from avlab.corpus.manifest import HIGHEST_RATE, complete
 from avlab.corpus.splits import standard_order
 from avlab.errors import AvlabError, BadRows, NotTestable
 from avlab.io import media
@@ -31,6 +32,18 @@ class Pairs(NamedTuple):
     second: np.ndarray
     genuine: np.ndarray
     training: pd.DataFrame | None = None
+
+    def scored(self, score: Callable[[pd.DataFrame, np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+        """``score(rows, first, second)``, with each pair at the lower ``analysis_rate`` of its own two rows.
+
+        A wider band then does not count as a difference, and a narrow file changes no other pair's score.
+        """
+        sides, scores = np.array([self.first, self.second]), np.empty(len(self.first))
+        rates = self.rows["analysis_rate"].to_numpy()[sides].min(axis=0)
+        for rate in np.unique(rates):
+            used, places = np.unique(sides[:, rates == rate], return_inverse=True)
+            scores[rates == rate] = score(self.rows.iloc[used].assign(analysis_rate=rate), *places.reshape(2, -1))
+        return scores
 
 
 def read_trials(path: File, root: File) -> Pairs:
@@ -55,6 +68,7 @@ def read_trials(path: File, root: File) -> Pairs:
         raise BadRows([f"{path.name} line {lines[n]}: there is no {names[n]} under {root.name}." for n in absent[:20]])
     heard = np.array([media.kind(file) in ("sound", "precomputed") for file in files])
     rows = pd.DataFrame({"audio": np.where(heard, files, ""), "visual": np.where(heard, "", files)}, names)
+    rows["analysis_rate"] = [min(rate or HIGHEST_RATE, HIGHEST_RATE) for rate in stated_rates(files)]
     return Pairs(complete(rows), places[0::2], places[1::2], genuine.to_numpy(dtype=bool))
 
 

@@ -1,7 +1,7 @@
 """Verification of people never seen: do these two recordings show one person? See notebook 11."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.preprocessing import normalize
 
 from avlab import cache
+from avlab.corpus.manifest import complete
 from avlab.errors import AvlabError, Leak
 from avlab.evaluation import detection
 from avlab.evaluation.comparison import prepare, title
@@ -130,6 +131,9 @@ def trials(
 ) -> TrialResult:
     """Score pairs of recordings of people whom the system has never seen. Each recording is embedded once.
 
+    In a list, no pair changes another's score. Two files of different sampling rates are compared at the lower one,
+    for which the other is embedded again. A pipeline that was fitted on ``training`` keeps to the rate of that.
+
     Parameters
     ----------
     pairs : path or Pairs
@@ -176,7 +180,7 @@ def trials(
     rows = pairs.rows.drop(columns="speaker", errors="ignore")
     rows = rows.assign(_keep_going=True) if keep_going else rows
     if hasattr(estimator, "pair_scores"):
-        scores = estimator.pair_scores(rows, pairs.first, pairs.second)
+        scores = pairs._replace(rows=rows).scored(estimator.pair_scores)
     else:
         scores = _vector_scores(estimator, pairs._replace(rows=rows, training=training), seed)
         notes += [UNCALIBRATED] * (training is None)
@@ -195,21 +199,22 @@ def _vector_scores(pipeline: Any, pairs: Pairs, seed: int) -> np.ndarray:
     if pairs.training is None:
         if not stateless(pipeline):
             raise AvlabError("This pipeline learns from rows. Give `training`: rows of people who are in no pair.")
-        return _cosines(pipeline, pairs, 0.0)
-    training = pairs.training[usable(pipeline, pairs.training)]
+        return pairs.scored(partial(_cosines, pipeline, 0.0))
+    training = complete(pairs.training)
+    training = training[usable(pipeline, training)]
     centre = as_vectors(pipeline.fit_transform(training.drop(columns="speaker"), training["speaker"])).mean(axis=0)
     known = draw_trials(training, training["speaker"].astype(str).unique().tolist(), seed=seed)
-    cosines = _cosines(pipeline, known, centre)
+    cosines = _cosines(pipeline, centre, known.rows, known.first, known.second)
     calibration = Calibration().fit(cosines[known.genuine], cosines[~known.genuine])
-    return calibration.transform(_cosines(pipeline, pairs, centre))
+    rows = pairs.rows.assign(analysis_rate=training["analysis_rate"].min())  # what was learnt holds at no other
+    return calibration.transform(_cosines(pipeline, centre, rows, pairs.first, pairs.second))
 
 
-def _cosines(pipeline: Any, pairs: Pairs, centre: Any) -> np.ndarray:
-    kept = usable(pipeline, pairs.rows)
-    found = normalize(
-        as_vectors(pipeline.transform(pairs.rows[kept].drop(columns="speaker", errors="ignore"))) - centre
-    )
+def _cosines(pipeline: Any, centre: Any, rows: pd.DataFrame, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    if not (kept := usable(pipeline, rows)).any():
+        return np.full(len(first), np.nan)
+    found = normalize(as_vectors(pipeline.transform(rows[kept].drop(columns="speaker", errors="ignore"))) - centre)
     vectors = np.full((len(kept), found.shape[1]), np.nan, np.float32)
     vectors[kept] = found
-    blocks = np.array_split(np.array([pairs.first, pairs.second]), len(pairs.first) // BLOCK + 1, axis=1)
-    return np.concatenate([np.vecdot(vectors[first], vectors[second]) for first, second in blocks]).astype(float)
+    blocks = np.array_split(np.array([first, second]), len(first) // BLOCK + 1, axis=1)
+    return np.concatenate([np.vecdot(vectors[one], vectors[other]) for one, other in blocks]).astype(float)

@@ -4,6 +4,8 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
+import soxr
 from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.pipeline import make_pipeline
@@ -56,6 +58,19 @@ def test_a_bad_list_is_refused_by_line(root, text, cause):
     (root / "list").write_text(text)
     with pytest.raises(avlab.AvlabError, match=cause):
         read_trials(root / "list", root)
+
+
+@pytest.mark.parametrize("learns", [False, True])
+def test_a_narrow_or_missing_sound_changes_no_other_pairs_score(small, root, learns):
+    samples, rate = soundfile.read(root / "a/1.wav")
+    soundfile.write(root / "phone.wav", soxr.resample(samples, rate, 8000), 8000)
+    (root / "broken.wav").touch()
+    (root / "few").write_text('1 a/1.wav a/2.wav\n0 a/1.wav "b/my 1.wav"\n')
+    (root / "more").write_text((root / "few").read_text() + "1 a/1.wav phone.wav\n0 broken.wav a/2.wav\n")
+    options = {"root": root, "keep_going": True, "training": small[small["speaker"] > "S02"] if learns else None}
+    few, more = (avlab.trials(root / name, PLAIN, **options).scores["score"].tolist() for name in ("few", "more"))
+    assert more[:2] == pytest.approx(few) and np.isnan(more[3])
+    assert learns or more[2] == pytest.approx(1, abs=1e-4)
 
 
 def test_drawn_pairs_cross_sessions_and_keep_their_people_out_of_fitting(small):
