@@ -94,8 +94,11 @@ def as_text(rows: Iterable[Sequence[str]], delimiter: str = ",", line_end: str =
     return "".join(lines)
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """Write a file whole or not at all. An existing file keeps its permissions, and a link stays a link."""
+def replace_file(path: Path, content: bytes, *, private: bool = False) -> None:
+    """Write a file whole or not at all. A link stays a link.
+
+    Only its owner may read a ``private`` file. Any other that exists keeps its permissions.
+    """
     path = path.resolve()
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
@@ -103,8 +106,9 @@ def replace_file(path: Path, content: bytes) -> None:
         if path.exists():
             path.open("r+b").close()  # renaming would go over a read-only file too
         try:
+            draft.touch(0o600 if private else 0o666)
             draft.write_bytes(content)
-            if path.exists():
+            if path.exists() and not private:
                 shutil.copymode(path, draft)
             draft.replace(path)
         finally:

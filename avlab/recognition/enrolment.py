@@ -1,11 +1,10 @@
 """An enrolment that can be kept: each person's mean embeddings, in a JSON file that only its owner may read."""
 
 import json
-import os
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from natsort import natsorted
 
 from avlab import cache
 from avlab.corpus.manifest import complete
+from avlab.corpus.sheet import replace_file
 from avlab.errors import AvlabError
 from avlab.io.files import File
 from avlab.io.sound import RATES
@@ -80,9 +80,10 @@ class Enrolment:
 
     def remove(self, *speakers: str) -> Self:
         """Without these people. No number of theirs remains."""
-        if absent := [name for name in speakers if name not in self.people]:
+        names = [name if name in self.people else normalize("NFC", name) for name in speakers]  # as a manifest has them
+        if absent := [name for name in names if name not in self.people]:
             raise AvlabError(f"Nobody is enrolled as {', '.join(absent)}. The names are: {', '.join(self.speakers)}.")
-        return replace(self, people={name: streams for name, streams in self.people.items() if name not in speakers})
+        return replace(self, people={name: streams for name, streams in self.people.items() if name not in names})
 
     def fitted(self) -> Pretrained:
         """The fitted system that these numbers stand for."""
@@ -97,18 +98,9 @@ class Enrolment:
 
     def save(self, path: File) -> None:
         """Write the file, whole or not at all, in place of any that is there. Only its owner may read it."""
-        path = Path(path).expanduser().resolve()
         content = {"format": FORMAT, "version": VERSION, **vars(self)}
         del content["model"]
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-                handle, draft = tempfile.mkstemp(dir=folder)  # with permissions for its owner alone
-                with os.fdopen(handle, "w", encoding="ascii") as file:
-                    json.dump(content, file, allow_nan=False)
-                Path(draft).replace(path)
-        except OSError as error:
-            raise AvlabError(f"{path.name} cannot be written: {error.strerror}. Choose another place.") from None
+        replace_file(Path(path).expanduser(), json.dumps(content, allow_nan=False).encode(), private=True)
 
     @classmethod
     def load(cls, path: File, *, model: str | None = None) -> Self:
@@ -120,6 +112,8 @@ class Enrolment:
             newer = version > VERSION
             if version == VERSION:
                 return cls(**content, model=model)._validated()
+        except OSError as error:
+            raise AvlabError(f"{path.name} cannot be read: {error.strerror}. `avlab enrol` makes one.") from None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             newer = False
         cause = "is from a newer avlab. Upgrade avlab" if newer else "is no enrolment, or is damaged. Run `avlab enrol`"

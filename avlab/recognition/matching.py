@@ -75,7 +75,7 @@ def match(first: Recordings, second: Recordings, *, model: str | None = None) ->
     streams = system.pair_evidence(rows, np.array([0]), np.array([1])).iloc[0].dropna()
     if streams.empty:
         one, other = (" + ".join(names(row)) for row in rows.itertuples())
-        raise AvlabError(f"{one} has only a voice and {other} only a face, or the reverse. Give two of one kind.")
+        raise AvlabError(f"Of {one} and {other}, one has only a voice and one only a face. Give two of one kind.")
     if "voice" in streams and (SpeechAmount().transform(rows) < LEAST_SPEECH).any():
         streams["voice"] = 0
     score = float(streams.sum())

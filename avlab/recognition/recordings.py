@@ -44,8 +44,10 @@ def require(system: Any, rows: pd.DataFrame) -> None:
         return
     for row in rows.itertuples():
         if cause := _fault(system, alone := rows.loc[[row.Index]]):
-            if isinstance(system, Fusion) and not (row.audio or media.probe(row.visual).rate):
-                # What is wrong with a picture is not that it has no sound.
+            heard = row.audio or media.probe(row.visual).rate
+            if not heard and "picture" not in streams_read(system):
+                cause = "it has no sound, and the people are enrolled by voice alone. Give a clip with sound."
+            elif not heard and isinstance(system, Fusion):  # what is wrong with a picture is not that it has no sound
                 causes = (_fault(stream, alone) for _, stream in system.streams if "sound" not in streams_read(stream))
                 cause = next(filter(None, causes), cause)
             title, cause = " + ".join(names(row)), cause.removeprefix(f"{where(rows, row.Index)}: ")
@@ -63,6 +65,8 @@ def _fault(system: Any, rows: pd.DataFrame) -> str:
 
 def _pairs(paths: list[Path]) -> list[tuple[Path | None, Path | None]]:
     """The file with the sound, and the file with the picture, of each clip."""
+    if absent := [path for path in paths if not path.exists()]:
+        raise UnusableMedia(f"{absent[0].name} was not found. Check its name and its folder.")
     probes = {path: media.probe(path) for path in paths}
     for path, found in probes.items():
         if not (found.width or found.rate or media.kind(path) == "precomputed"):

@@ -55,12 +55,12 @@ def test_other_files_are_refused(tmp_path, content):
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
-    def full_disk(content, file, **_):
-        file.write("{")
+    def full_disk(file, _):
+        file.write_text("{")
         raise OSError(28, "No space left on device")
 
     path = shutil.copy(FIRST_VERSION, tmp_path)
-    monkeypatch.setattr(json, "dump", full_disk)
+    monkeypatch.setattr(Path, "write_bytes", full_disk)
     with pytest.raises(avlab.AvlabError, match="No space"):
         avlab.Enrolment.load(path).remove("speaker 1").save(path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [FIRST_VERSION.read_bytes()]
@@ -98,7 +98,8 @@ def test_the_commands_need_neither_the_recordings_nor_the_cache(readers, tmp_pat
     cache.clear()
     assert json.loads(run("identify", "--model", saved, clip, "--json")[1])[0]["speaker"] == "Hélène D"
     assert "Nobody is enrolled as c" in run("enrol", "-o", saved, "--remove", "c")[2]
-    assert run("enrol", "-o", saved, "--remove", "Hélène D")[0] == 0
+    assert run("enrol", "-o", saved, "--remove", "He\u0301le\u0300ne D")[0] == 0
+    assert "gone.json cannot be read" in run("identify", "--model", tmp_path / "gone.json", clip)[2]
     assert json.loads(run("identify", "--model", saved, clip, "--json")[1])[0]["speaker"] == "unknown"
     assert "joblib" in run("enrol", tmp_path / "b.csv", "-o", tmp_path / "other", "--system", "robust")[2]
 
