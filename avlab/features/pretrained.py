@@ -16,6 +16,7 @@ from avlab.lips.tracking import NoFace
 LEVEL = 0.05  # of full scale; the filter bank has a fixed floor, through which a recording's level would show
 FEWEST_FRAMES, MAX_FRAMES = 10, 2000  # for one run of the network, whose memory grows with their number
 HANGOVER = 30  # frames; the network was trained on speech with its short pauses, so only long ones are cut
+LEAST_SPEECH = (0.3, 0.01)  # seconds, as SpeechAmount counts them; the network takes any two hums for one voice
 FACES = 5  # pictures of a video; neighbouring frames add little
 
 

@@ -14,6 +14,7 @@ from avlab import cache
 from avlab.corpus.manifest import complete
 from avlab.corpus.sheet import replace_file
 from avlab.errors import AvlabError
+from avlab.features.pretrained import LEAST_SPEECH, SpeechAmount
 from avlab.io.files import File
 from avlab.io.sound import RATES
 from avlab.models.scoring import usable
@@ -21,6 +22,7 @@ from avlab.systems.pretrained import Pretrained, pretrained
 
 FORMAT, VERSION = "avlab enrolment", 1
 STREAMS = {"pretrained": ("voice", "face"), "pretrained-audio": ("voice",), "pretrained-visual": ("face",)}
+NARROWBAND, TELEPHONE = "narrowband voice", 8000  # each voice is also kept as it sounds at this rate, in Hz
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +40,8 @@ class Enrolment:
     networks : dict
         For each stream, the name and the SHA-256 sum of the network that made its numbers.
     people : dict
-        For each name and stream, the number of ``clips`` and the ``mean`` of their unit vectors.
+        For each name and stream, the number of ``clips`` and the ``mean`` of their unit vectors. The stream
+        "narrowband voice" is the voice at 8 kHz, with which telephone clips are compared.
     model : str, optional
         Where the voice network is on this machine. It is not saved. See :class:`VoiceEmbedding`.
 
@@ -67,7 +70,12 @@ class Enrolment:
         system = self._checked(STREAMS[self.system])
         usable(system, rows)
         networks, people = dict(self.networks), {name: dict(streams) for name, streams in self.people.items()}
-        trained = {stream: steps for stream, steps in system.fit(rows, rows["speaker"]).named_streams_.items() if steps}
+        trained = {stream: steps for stream, steps in fit_enrolled(system, rows).named_streams_.items() if steps}
+        narrow = rows.assign(analysis_rate=TELEPHONE, _keep_going=True)
+        if "voice" in trained and self.analysis_rate > TELEPHONE:
+            trained[NARROWBAND] = (
+                pretrained("voice", model=self.model).fit(narrow, rows["speaker"]).named_streams_["voice"]
+            )
         for stream, (embedding, cosine) in trained.items():
             networks[stream] = embedding.networks()
             for name, clips, mean in zip(cosine.classes_, cosine.counts_.tolist(), cosine.means_, strict=True):
@@ -85,14 +93,14 @@ class Enrolment:
             raise AvlabError(f"Nobody is enrolled as {', '.join(absent)}. The names are: {', '.join(self.speakers)}.")
         return replace(self, people={name: streams for name, streams in self.people.items() if name not in names})
 
-    def fitted(self) -> Pretrained:
-        """The fitted system that these numbers stand for."""
+    def fitted(self, *, narrowband: bool = False) -> Pretrained:
+        """The fitted system that these numbers stand for, or the one for ``narrowband`` clips."""
         if not self.people:
             raise AvlabError("Nobody is enrolled. Add somebody with `avlab enrol --add`.")
-        system = self._checked([stream for stream in self.networks if self._means(stream)])
+        system = self._checked([stream for stream in self.networks if stream != NARROWBAND and self._means(stream)])
         system.classes_, system.named_streams_ = np.unique(list(self.people)), system.seeded_streams()
         for stream, steps in system.named_streams_.items():
-            means = self._means(stream)
+            means = self._means(stream) | (self._means(NARROWBAND) if narrowband and stream == "voice" else {})
             steps[-1].fit(list(means.values()), list(means))
         return system
 
@@ -127,7 +135,7 @@ class Enrolment:
         return {name: streams[stream]["mean"] for name, streams in self.people.items() if stream in streams}
 
     def _validated(self) -> Self:
-        sound = self.analysis_rate in RATES and set(self.networks) <= set(STREAMS[self.system])
+        sound = self.analysis_rate in RATES and set(self.networks) <= {*STREAMS[self.system], NARROWBAND}
         sound &= all(len(network.values()) == 1 for network in self.networks.values())
         for streams in self.people.values():
             sound &= set() < set(streams) <= set(self.networks) and all(each["clips"] > 0 for each in streams.values())
@@ -179,6 +187,19 @@ def enrol(corpus: pd.DataFrame, system: str = "pretrained", *, model: str | None
             "Use `avlab identify --enrol`, or save the fitted system with joblib."
         )
     return Enrolment(system, int(speakers_rows(corpus)["analysis_rate"].min()), {}, {}, model).add(corpus)
+
+
+def fit_enrolled(system: Pretrained, rows: pd.DataFrame) -> Pretrained:
+    """Fit the system, and refuse a voice that is only steady noise: any other noise would be taken for that person."""
+    if system.fit(rows, rows["speaker"]).named_streams_.get("voice"):
+        heard = rows[usable(SpeechAmount(), rows, optional=True)]
+        clear = pd.Series(SpeechAmount().transform(heard)[:, 1]).groupby(heard["speaker"].to_numpy()).sum()
+        if mute := natsorted(clear.index[clear < LEAST_SPEECH[1]]):
+            raise AvlabError(
+                f"No speech stands out from the noise in the clips of {', '.join(mute)}. "
+                "Record them again, or enrol faces alone with --system pretrained-visual."
+            )
+    return system
 
 
 def speakers_rows(corpus: pd.DataFrame) -> pd.DataFrame:

@@ -22,7 +22,7 @@ from avlab.fusion.streams import Fusion
 from avlab.io import face_models, media
 from avlab.lips.faces import every_face
 from avlab.models.scoring import score, streams_read, train, usable
-from avlab.recognition.enrolment import Enrolment, speakers_rows
+from avlab.recognition.enrolment import TELEPHONE, Enrolment, fit_enrolled, speakers_rows
 from avlab.recognition.recordings import Recordings, as_rows, names, require
 from avlab.systems.pretrained import Pretrained
 
@@ -104,11 +104,11 @@ class Identifier:
 
     def __init__(self, corpus: pd.DataFrame | Enrolment, system: Any = None, *, seed: int = 0) -> None:
         self._judges: dict[tuple, Judge] = {}
+        self._saved = corpus if isinstance(corpus, Enrolment) else None
         if isinstance(corpus, Enrolment):
             if system not in (None, corpus.system):
                 raise AvlabError(f"The enrolment is for {corpus.system}. Name no system, or enrol again.")
             self.corpus, self.system, self.rate = as_rows([]), corpus.fitted(), corpus.analysis_rate
-            self._judges[()] = _ready(self.system)
         else:
             self.corpus = speakers_rows(corpus)
             (self.system,) = prepare({"": default_system(self.corpus) if system is None else system}, seed).values()
@@ -120,12 +120,11 @@ class Identifier:
         rows = as_rows(files).assign(text=UNKNOWN_TEXT)
         titles = list(map(names, rows.itertuples()))
         rows = self._framed(rows, view, stated=isinstance(files, pd.DataFrame) and "view" in files)
-        calibrated = isinstance(self.system, Pretrained)
-        rows["analysis_rate"] = [
-            self.rate if calibrated else min(self.rate, analysis_rate(rows.loc[[row]])) for row in rows.index
-        ]
+        rows["analysis_rate"] = [self.rate_for(rows.loc[[row]]) for row in rows.index]
         require(self.system, rows)
-        streams = self.system.streams if isinstance(self.system, Fusion) and not calibrated else []
+        streams = (
+            self.system.streams if isinstance(self.system, Fusion) and not isinstance(self.system, Pretrained) else []
+        )
         kinds = [rows["analysis_rate"], *(usable(stream, rows, optional=True) for _, stream in streams)]
         answers = {}
         for (rate, *has), group in rows.groupby(kinds):
@@ -136,20 +135,33 @@ class Identifier:
                 answers[row] = Identification(titles[row], ranking.sort_values("score", ascending=False), judge[-1])
         return [answers[row] for row in rows.index]
 
-    def judge(self, streams: tuple[str, ...] = (), rate: int | None = None) -> Judge:
+    def rate_for(self, clip: pd.DataFrame) -> int:
+        """The sampling rate, in Hz, at which one row is compared, so that a wider band is not taken for a difference.
+
+        The networks know two, as a saved enrolment does: that of the enrolled sound, and the telephone's.
+        """
+        held = analysis_rate(clip)
+        if isinstance(self.system, Pretrained):
+            held = TELEPHONE if held <= TELEPHONE else self.rate
+        return min(self.rate, held)
+
+    def judge(self, streams: tuple[str, ...], rate: int) -> Judge:
         """The system as fitted for clips that have only these streams of a fusion, and sound of this rate (Hz)."""
-        key = () if isinstance(self.system, Pretrained) else (streams, rate)
-        if key not in self._judges:
-            rows = self.corpus.assign(analysis_rate=rate or self.rate)
-            usable(self.system, rows)
-            system = clone(self.system)
-            if streams:
-                quality = {name: measure for name, measure in (system.quality or {}).items() if name in streams}
-                system.set_params(streams=[each for each in system.streams if each[0] in streams], quality=quality)
-            # Rows that are sound as a whole may still lack the streams that this clip has.
-            rows = rows.assign(_keep_going=True)
-            self._judges[key] = _developed(system, rows) if key else _ready(system.fit(rows, rows["speaker"]))
-        return self._judges[key]
+        if (streams, rate) not in self._judges:
+            saved = self._saved and _ready(self._saved.fitted(narrowband=rate < self.rate))
+            self._judges[streams, rate] = saved or self._trained(streams, rate)
+        return self._judges[streams, rate]
+
+    def _trained(self, streams: tuple[str, ...], rate: int) -> Judge:
+        rows, system = self.corpus.assign(analysis_rate=rate), clone(self.system)
+        usable(system, rows)
+        rows = rows.assign(_keep_going=True)  # rows that are sound as a whole may lack the streams that this clip has
+        if isinstance(system, Pretrained):
+            return _ready(fit_enrolled(system, rows))
+        if streams:
+            quality = {name: measure for name, measure in (system.quality or {}).items() if name in streams}
+            system.set_params(streams=[each for each in system.streams if each[0] in streams], quality=quality)
+        return _developed(system, rows)
 
     def _framed(self, rows: pd.DataFrame, view: str | None, *, stated: bool) -> pd.DataFrame:
         """The rows, with pictures framed as most enrolled ones are, unless the user has said how."""

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from avlab.errors import AvlabError
-from avlab.features.pretrained import SpeechAmount
+from avlab.features.pretrained import LEAST_SPEECH, SpeechAmount
 from avlab.recognition.recordings import Recordings, as_rows, names, require
 from avlab.systems.pretrained import GRADES, pretrained
 
 SURE = math.log(10)  # ten to one, either way
-LEAST_SPEECH = (0.3, 0.01)  # seconds, as SpeechAmount counts them; the network takes any two hums for one voice
 
 
 @dataclass(repr=False)

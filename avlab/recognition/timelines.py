@@ -64,8 +64,11 @@ def timeline(corpus: pd.DataFrame | Enrolment, recording: File, *, system: Any =
     ...     turns = timeline(corpus[::18], corpus["audio"].iloc[0], system="pretrained-audio")
     ...     assert list(turns) == ["start", "end", "speaker"]
     """
-    identifier, (row,) = Identifier(corpus, system), as_rows(recording).itertuples()
-    model, _, threshold = identifier.judge() if isinstance(identifier.system, Pretrained) else (None, None, None)
+    identifier, rows = Identifier(corpus, system), as_rows(recording)
+    (row,), rate = rows.itertuples(), identifier.rate_for(rows)
+    model, _, threshold = (
+        identifier.judge((), rate) if isinstance(identifier.system, Pretrained) else (None, None, None)
+    )
     if not (threshold and model.named_streams_.get("voice")):
         raise AvlabError("A timeline needs people enrolled by voice, with the system pretrained or pretrained-audio.")
     if UNKNOWN in (speakers := model.classes_.tolist()):
@@ -75,7 +78,7 @@ def timeline(corpus: pd.DataFrame | Enrolment, recording: File, *, system: Any =
         raise UnusableMedia(f"{Path(path).name} has no sound track, so there is no speech to label.")
     edges = [*range(0, max(int(found.sound_duration or 0) - 2 * MARGIN, 1), CHUNK), math.inf]
     seen = bool(row.visual and model.named_streams_.get("face"))
-    chunks = (_steps(model, path, *span, identifier.rate, threshold, seen) for span in pairwise(edges))
+    chunks = (_steps(model, path, *span, rate, threshold, seen) for span in pairwise(edges))
     steps, labels = best_path(chain.from_iterable(chunks))
     return _turns(steps, labels, [*speakers, UNKNOWN])
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
+import soxr
 
 import avlab
 from avlab import cache
@@ -110,3 +112,22 @@ def test_one_among_a_thousand_is_named(readers):
     crowd = {f"n{number}": {"voice": {"clips": 1, "mean": mean}} for number, mean in enumerate(made_up.tolist())}
     (answer,) = avlab.identify(replace(known, people=known.people | crowd), readers[1]["audio"].iloc[0])
     assert answer.speaker == "61" and len(answer.ranking) == 1000
+
+
+def test_a_telephone_clip_is_compared_with_the_enrolled_voice_in_its_own_band(readers, tmp_path):
+    known, phone = readers[0][:1], tmp_path / "phone.wav"
+    soundfile.write(phone, soxr.resample(soundfile.read(readers[1]["audio"].iloc[0])[0], 16000, 8000), 8000)
+    avlab.enrol(known).save(tmp_path / "known.json")
+    matched = avlab.match(known["audio"].iloc[0], phone).score
+    for people in (known, avlab.Enrolment.load(tmp_path / "known.json")):
+        (answer,) = avlab.identify(people, phone)
+        assert answer.speaker == "61" and answer.ranking["score"].iloc[0] == pytest.approx(matched, abs=0.5)
+        assert set(avlab.timeline(people, phone)["speaker"]) == {"61"}
+
+
+def test_steady_noise_is_not_enrolled_as_a_voice(readers, tmp_path):
+    soundfile.write(tmp_path / "hiss.wav", np.random.default_rng(0).normal(0, 0.05, 32000), 16000)
+    known = readers[0][:2].assign(audio=[str(tmp_path / "hiss.wav"), readers[0]["audio"].iloc[1]])
+    for attempt in (avlab.enrol, lambda rows: avlab.identify(rows, tmp_path / "hiss.wav")):
+        with pytest.raises(avlab.AvlabError, match="No speech stands out .* of 61\\."):
+            attempt(known)
