@@ -176,13 +176,15 @@ class Identifier:
                 rows.loc[row.Index, "view"] = usual
                 if 2 * len(boxed) > len(seen) and _size(row.visual) == _size(_first(boxed["visual"])):
                     rows.loc[row.Index, BOX] = boxed[BOX].median().round()
-            elif usual and not (row.audio or media.probe(row.visual).rate):
+            elif row.audio or media.probe(row.visual).rate:  # there is nothing to compare the picture with
+                rows.loc[row.Index, ["audio", "visual"]] = row.audio or row.visual, ""
+            elif usual:
                 raise UnusableMedia(
                     f"{Path(row.visual).name} shows a whole face, and the enrolled pictures show only the mouth. "
                     "Crop it as they are, or give the sound too."
                 )
-            else:  # there is nothing to compare the picture with
-                rows.loc[row.Index, ["audio", "visual"]] = row.audio or row.visual, ""
+            else:
+                raise UnusableMedia(f"{Path(row.visual).name} has no sound, and people are enrolled by voice alone.")
         return rows
 
 

@@ -44,10 +44,8 @@ def require(system: Any, rows: pd.DataFrame) -> None:
         return
     for row in rows.itertuples():
         if cause := _fault(system, alone := rows.loc[[row.Index]]):
-            heard = row.audio or media.probe(row.visual).rate
-            if not heard and "picture" not in streams_read(system):
-                cause = "it has no sound, and the people are enrolled by voice alone. Give a clip with sound."
-            elif not heard and isinstance(system, Fusion):  # what is wrong with a picture is not that it has no sound
+            if isinstance(system, Fusion) and not (row.audio or media.probe(row.visual).rate):
+                # What is wrong with a picture is not that it has no sound.
                 causes = (_fault(stream, alone) for _, stream in system.streams if "sound" not in streams_read(stream))
                 cause = next(filter(None, causes), cause)
             title, cause = " + ".join(names(row)), cause.removeprefix(f"{where(rows, row.Index)}: ")

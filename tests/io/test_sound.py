@@ -93,7 +93,8 @@ def test_a_cut_is_noticed_wherever_the_header_states_a_size(studio, options):
     name = f"a.{options.split()[-1]}"
     piped = studio.convert(f"piped-{name}", f"ffmpeg -i in.wav {options} -")  # which cannot state its size
     path = studio.convert(name, f"ffmpeg -i in.wav {options} {name}")
-    assert [read_sound(each).recorded for each in (path, piped)] == pytest.approx([4, 4], abs=0.15)
+    for whole in [path] if "rf64" in options else [path, piped]:  # no decoder reads a piped RF64 file
+        assert read_sound(whole).recorded == pytest.approx(4, abs=0.15)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert len(read_sound(path, start=0.5, end=1).samples) == 8000
     with pytest.raises(UnusableMedia, match="cut short"):

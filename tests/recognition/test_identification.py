@@ -111,7 +111,7 @@ def test_a_picture_with_no_face_is_refused_for_that(data, readers, tmp_path):
     known = readers[0][:1].assign(visual=str(data / "orl-faces" / "s1" / "1.pgm"))
     with pytest.raises(avlab.UnusableMedia, match="^wall.png shows no face"):
         avlab.identify(known, tmp_path / "wall.png")
-    with pytest.raises(avlab.UnusableMedia, match="^wall.png: .*enrolled by voice alone"):
+    with pytest.raises(avlab.UnusableMedia, match="^wall.png has no sound.*enrolled by voice alone"):
         avlab.identify(avlab.enrol(readers[0][:1]), tmp_path / "wall.png")
     with pytest.raises(avlab.UnusableMedia, match="^gone.wav was not found. Check its name"):
         avlab.identify(known, tmp_path / "gone.wav")
