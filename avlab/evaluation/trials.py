@@ -20,10 +20,10 @@ from avlab.evaluation.scores import networks
 from avlab.frames import as_vectors
 from avlab.fusion.calibration import Calibration
 from avlab.io.files import File
+from avlab.models.cosine import pair_cosines
 from avlab.models.scoring import stateless, usable
 from avlab.systems.descriptions import modality
 
-BLOCK = 16_384  # pairs whose vectors are in memory at once
 UNCALIBRATED = "With no training speakers, the scores are plain cosines, so only the minimum Cllr means anything."
 
 
@@ -216,5 +216,4 @@ def _cosines(pipeline: Any, centre: Any, rows: pd.DataFrame, first: np.ndarray, 
     found = normalize(as_vectors(pipeline.transform(rows[kept].drop(columns="speaker", errors="ignore"))) - centre)
     vectors = np.full((len(kept), found.shape[1]), np.nan, np.float32)
     vectors[kept] = found
-    blocks = np.array_split(np.array([first, second]), len(first) // BLOCK + 1, axis=1)
-    return np.concatenate([np.vecdot(vectors[one], vectors[other]) for one, other in blocks]).astype(float)
+    return pair_cosines(vectors, first, second).astype(float)

@@ -70,11 +70,14 @@ class CentredCosine(SpeakerClassifier):
 
     def pair_scores(self, X: ArrayLike, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """For pairs of positions in ``X``: the score of each second vector, were the first alone enrolled."""
-        vectors = normalize(X)
-        cosines = np.concatenate(
-            [np.vecdot(vectors[first[block]], vectors[second[block]]) for block in gen_batches(len(first), BLOCK)]
-        )
+        cosines = pair_cosines(normalize(X), first, second)
         return t_norm(_distances(cosines[:, None]), self.distance, self.spread)[:, 0]
+
+
+def pair_cosines(vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The cosine for each pair of positions in some unit vectors."""
+    blocks = gen_batches(len(first), BLOCK)
+    return np.concatenate([np.vecdot(vectors[first[block]], vectors[second[block]]) for block in blocks])
 
 
 def t_norm(distances: np.ndarray, usual: float, spread: float) -> np.ndarray:
