@@ -119,7 +119,7 @@ class Feature(Stateless):
         if len(widths := Counter(value for value in values if isinstance(value, int))) > 1:
             usual = widths.most_common(1)[0][0]
             odd = (row for row, value in enumerate(values) if isinstance(value, int) and value != usual)
-            cause = f"values a frame, and most rows have {usual}. Compute all rows' features alike."
+            cause = f"values a frame, and most rows have {usual}. Compute all alike, as frames × coefficients."
             raise BadRows([f"{where(X, X.index[row])}: it has {values[row]} {cause}" for row in odd])
         failed = np.array([isinstance(value, UnusableMedia) for value in values], dtype=bool)
         absent = np.array([isinstance(value, MissingStream) for value in values], dtype=bool)
