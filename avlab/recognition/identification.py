@@ -122,9 +122,8 @@ class Identifier:
         rows = self._framed(rows, view, stated=isinstance(files, pd.DataFrame) and "view" in files)
         rows["analysis_rate"] = [self.rate_for(rows.loc[[row]]) for row in rows.index]
         require(self.system, rows)
-        streams = (
-            self.system.streams if isinstance(self.system, Fusion) and not isinstance(self.system, Pretrained) else []
-        )
+        refitted = isinstance(self.system, Fusion) and not isinstance(self.system, Pretrained)
+        streams = self.system.streams if refitted else []
         kinds = [rows["analysis_rate"], *(usable(stream, rows, optional=True) for _, stream in streams)]
         answers = {}
         for (rate, *has), group in rows.groupby(kinds):
