@@ -1,4 +1,4 @@
-"""Embedding voices against sherpa-onnx, a long clip's memory, and the timeline of an hour."""
+"""Embedding voices against sherpa-onnx, and what a person waits for at each command that recognises."""
 
 import os
 import tempfile
@@ -40,6 +40,23 @@ def embedding(work: str, manifest: str, step: int) -> Row:
     )
 
 
+def commands(folder: Path, clips: list[str]) -> Iterator[Row]:
+    """Each with an empty cache; and then a long list, whose recordings the short one has embedded."""
+    pairs, root = DATA / "librispeech-trials.txt", DATA / "librispeech"
+    (folder / "long.txt").write_text(106 * pairs.read_text())
+    runs = {
+        "enrol 120 clips": ["enrol", DATA / "librispeech-one-clip.csv", "-o", folder / "all.json"],
+        "identify one clip of 4 s": ["identify", "--model", folder / "known.json", clips[0]],
+        "match two clips of 4 s": ["match", *clips[:2]],
+        "check --labels, 180 clips": ["check", DATA / "librispeech.csv", "--labels"],
+        "trials, 5,682 pairs of 180 clips": ["trials", pairs, "--root", root],
+        "trials, 602,292 pairs, already embedded": ["trials", folder / "long.txt", "--root", root],
+    }
+    for work, arguments in runs.items():
+        run = python("-m", "avlab", *arguments, AVLAB_CACHE=folder / work.replace(",", " ").split()[0])
+        yield Row(work, run.seconds, megabytes=run.megabytes)
+
+
 def rows(minutes: int = 60) -> Iterator[Row]:
     if not (DATA / "librispeech.csv").exists():
         return
@@ -50,6 +67,7 @@ def rows(minutes: int = 60) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         avlab.enrol(known).save(folder / "known.json")
+        yield from commands(folder, new["audio"].tolist())
         command = "-m", "avlab", "identify", "--model", folder / "known.json", folder / "talk.flac"
         conversation(new, [], folder / "talk.flac", turns=minutes * TURNS_A_MINUTE)
         run = python(*command, "--timeline", folder / "talk.rttm", AVLAB_JOBS=2)

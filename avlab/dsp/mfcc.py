@@ -24,7 +24,8 @@ def mel_bank(
             f"Ask for 1 to {fft_size // 2} filters between 0 and {rate / 2:g} Hz."
         )
 
-    mels = np.linspace(*2595 * np.log10(1 + np.array([low_hz, high_hz]) / 700), filters + 2)
+    low, high = 2595 * np.log10(1 + np.array([low_hz, high_hz]) / 700)
+    mels = np.linspace(low, high, filters + 2)
     corners, hertz = 700 * (10 ** (mels[:, None] / 2595) - 1), np.fft.rfftfreq(fft_size, 1 / rate)
     left, peak, right = corners[:-2], corners[1:-1], corners[2:]
     triangles = np.maximum(0, np.minimum((hertz - left) / (peak - left), (right - hertz) / (right - peak)))

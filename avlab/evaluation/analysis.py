@@ -39,7 +39,8 @@ def detection_by(
 ) -> pd.DataFrame:
     """See ``Result.detection_by``."""
     check_column(result.tested, column)
-    trials, table = claims(result), {}
+    trials = claims(result)
+    table: dict[Any, dict[str, float]] = {}
     trials["group"] = result.tested[column].to_numpy()[trials["row"]]
     if same_group:
         everyone = result.corpus if column in result.corpus else result.tested

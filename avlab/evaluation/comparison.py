@@ -34,6 +34,19 @@ class Comparison(Shown):
     ``comparison["mfcc-mlp"]`` is a system's result under the first condition, and ``comparison["mfcc-mlp", "0 dB"]``
     under another. ``skipped`` gives the reason for each system that this corpus cannot test.
     In a notebook, it shows itself as a table in per cent; ``table()`` gives the figures as fractions.
+
+    Parameters
+    ----------
+    results : dict
+        A :class:`Result` for each pair of a system's label and a condition's.
+    skipped : dict
+        A reason for each label that has no result.
+
+    Examples
+    --------
+    >>> rates = compare(["mfcc-rbf", "face-rbf"], corpus)
+    >>> rates.systems, list(rates.skipped)
+    (['mfcc-rbf'], ['face-rbf'])
     """
 
     def __init__(self, results: dict[tuple[Any, str], Result], skipped: dict[Any, str]) -> None:
@@ -235,7 +248,7 @@ def compare_on(
         if isinstance(outcome, NotTestable):
             skipped[name] = str(outcome)
             continue
-        details = {"seed": seed, "notes": screened[name].notes, "clue": screened[name].clue}
+        details: dict[str, Any] = {"seed": seed, "notes": screened[name].notes, "clue": screened[name].clue}
         for (label, settings), result in zip(conditions.items(), outcome, strict=True):
             results[name, label] = replace(result, condition=label, degradation={**settings}, **details)
     return Comparison(results, skipped)

@@ -49,11 +49,8 @@ def detection_figures(trials: pd.DataFrame, prior: float = 0.01) -> dict[str, fl
     values = equal_error_rate(genuine, impostor), minimum_detection_cost(genuine, impostor, prior=prior)
     # A bootstrap finds no doubt among flawless trials, and little among two or three people. So an interval is at least
     # Wilson's for the genuine trials, which carry about half of the EER's variance and nearly all of the cost's.
-    rows, quantile, figures = (
-        (2 * len(genuine), len(genuine)),
-        student(trials["first"][trials["genuine"]].nunique()),
-        {},
-    )
+    rows, quantile = (2 * len(genuine), len(genuine)), student(trials["first"][trials["genuine"]].nunique())
+    figures: dict[str, float] = {}
     for name, value, count, draws in zip(("eer", "min_dcf"), values, rows, resampled(trials, prior).T, strict=True):
         ends = [*np.nanpercentile([*draws, value], [2.5, 97.5]), *wilson(min(value, 1), count, quantile)]
         figures |= {name: value, f"{name}_low": float(min(ends)), f"{name}_high": float(max(ends))}

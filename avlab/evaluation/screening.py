@@ -31,11 +31,14 @@ class Screened(NamedTuple):
 
     def fair(self, system: Any) -> Any:
         """The system without those streams."""
-        if not self.left_out:
-            return system
-        streams = [(name, each) for name, each in system.streams if name not in self.left_out]
-        quality = {name: each for name, each in (system.quality or {}).items() if name not in self.left_out}
-        return clone(system).set_params(streams=streams, quality=quality)
+        return without_streams(system, self.left_out) if self.left_out else system
+
+
+def without_streams(fusion: Fusion, names: Sequence[str]) -> Fusion:
+    """A copy of a fusion that lacks these streams."""
+    streams = [(name, each) for name, each in fusion.streams if name not in names]
+    quality = {name: each for name, each in (fusion.quality or {}).items() if name not in names}
+    return clone(fusion).set_params(streams=streams, quality=quality)
 
 
 @cache.session()

@@ -94,7 +94,8 @@ def sweep(
     points = {
         each if len(grid) > 1 else each[0]: dict(zip(grid, each, strict=True)) for each in product(*grid.values())
     }
-    swept, by_amount = Sweep({}, {}), defaultdict(dict)
+    by_amount: dict[tuple, dict[Any, Any]] = defaultdict(dict)
+    swept = Sweep({}, {})
     swept.names, swept.estimators = list(grid), {}
     for point, settings in points.items():
         swept.estimators[point] = configure(estimator, **{key: settings[key] for key in grid if key not in AMOUNTS})

@@ -17,11 +17,13 @@ from avlab.evaluation.display import Shown
 from avlab.evaluation.pairs import Pairs, draw_trials, read_trials
 from avlab.evaluation.resampling import detection_figures
 from avlab.evaluation.scores import networks
+from avlab.evaluation.screening import without_streams
 from avlab.frames import as_vectors
 from avlab.fusion.calibration import Calibration
+from avlab.fusion.streams import Fusion
 from avlab.io.files import File
 from avlab.models.cosine import pair_cosines
-from avlab.models.scoring import stateless, usable
+from avlab.models.scoring import stateless, streams_read, usable
 from avlab.systems.descriptions import modality
 
 UNCALIBRATED = "With no training speakers, the scores are plain cosines, so only the minimum Cllr means anything."
@@ -37,6 +39,12 @@ class TrialResult(Shown):
         A row for each pair: the names of its ``enrol`` and ``test`` recordings, ``genuine`` and ``score``.
     prior : float
         The share of genuine pairs that the detection cost expects.
+
+    Examples
+    --------
+    >>> scores = pd.DataFrame({"enrol": "a", "test": ["b", "c"], "genuine": [True, False], "score": [2.0, -2.0]})
+    >>> TrialResult("mine", scores).eer
+    0.0
     """
 
     system: str
@@ -181,6 +189,9 @@ def trials(
     rows = rows.assign(_keep_going=True) if keep_going else rows
     if hasattr(estimator, "pair_scores"):
         scores = pairs._replace(rows=rows).scored(estimator.pair_scores)
+        if isinstance(estimator, Fusion) and (rows["visual"] == "").all():  # name only what had a say
+            seeing = [stream for stream, each in estimator.streams if "picture" in streams_read(each)]
+            estimator = without_streams(estimator, seeing)
     else:
         scores = _vector_scores(estimator, pairs._replace(rows=rows, training=training), seed)
         notes += [UNCALIBRATED] * (training is None)

@@ -151,7 +151,7 @@ def verify(
         calibration = Calibration().fit(held_out.genuine, held_out.impostor())
         share = np.mean([len(inside) for inside, _ in protocol.development_folds(train)]) / len(train)
         threshold = fixed_threshold(held_out.genuine, held_out.impostor(), share, false_accept_rate)
-        thresholds.append(calibration.transform(threshold))
+        thresholds.append(float(calibration.transform(threshold)))
         for result in results:
             rows = result.tested["fold"].to_numpy() == fold
             result.scores[rows] = calibration.transform(normalise(result.scores.to_numpy()[rows]))

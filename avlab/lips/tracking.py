@@ -58,6 +58,11 @@ class LipTrack:
         takes. Deformable contours give only the first.
     faces : int
         How many faces the clip shows. Of several, these are the lips that speak the most.
+
+    Examples
+    --------
+    >>> avlab.clips(corpus)[0].track().normalised().shape
+    (16, 40, 2)
     """
 
     times: np.ndarray

@@ -8,7 +8,7 @@ from avlab.evaluation.comparison import condition
 from avlab.evaluation.display import RATES
 from avlab.evaluation.result import SUMMARY
 from avlab.report.pages import Chapter
-from avlab.systems.named import SYSTEMS
+from avlab.systems.named import PRETRAINED, SYSTEMS
 
 MODALITIES = {"voice": ("Voice", "mfcc-mlp"), "lips": ("Picture", "dct-mlp"), "both": ("Both", "mfcc+dct-mlp")}
 CLAIMS = {"claim": "claim", "source": "paper", "in_source": "in the paper", "words": "in this run"}
@@ -30,7 +30,8 @@ class Summary:
         cells = [{name: _cell(value) for name, value in row.items()} for row in rows]
         self.results = pd.DataFrame(cells, columns=COLUMNS).drop_duplicates()
         (usual,) = condition(values["snr"], values["noise"])
-        named = [row for row in rows if row["system"] in SYSTEMS and (row["condition"], row["split"]) == (usual, split)]
+        names = {*SYSTEMS, *PRETRAINED}
+        named = [row for row in rows if row["system"] in names and (row["condition"], row["split"]) == (usual, split)]
         first = {row["system"]: row for row in reversed(named)}
         ranked = sorted(first.values(), key=lambda row: (-row["accuracy"], row["eer"], row["system"]))
         self.systems, self.suspect = [row for row in ranked if not row["clue"]], [row for row in ranked if row["clue"]]

@@ -100,6 +100,6 @@ def test_librispeechs_list_from_the_command_line(data, tmp_path, capsys):
         and found["eer_low"] <= found["eer"] <= found["eer_high"] < 0.02
         and found["eer"] < 0.005
     )
-    assert found["min_cllr"] <= found["cllr"] < 0.2
+    assert found["min_cllr"] <= found["cllr"] < 0.2 and list(found["networks"]) == ["campplus-for-tests.onnx"]
     saved, listed = (pd.read_csv(file, sep=" ", header=None) for file in (tmp_path / "scores", arguments[0]))
     assert np.array_equal(saved[[0, 1]], listed[[1, 2]]) and saved[2][listed[0] == 1].median() > 0
