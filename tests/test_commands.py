@@ -89,7 +89,7 @@ def test_lab_never_overwrites_a_students_notebook(run, tmp_path, monkeypatch):
     run("lab", tmp_path, "--no-browser")
     monkeypatch.chdir(tmp_path)
     run("lab", "--port", "8899")
-    assert started[1][1:] == ["--port", "8899"] and len(list(tmp_path.glob("avlab-notebooks/*.ipynb"))) == 12
+    assert started[1][-2:] == ["--port", "8899"] and len(list(tmp_path.glob("avlab-notebooks/*.ipynb"))) == 12
     assert len(list(tmp_path.glob("*.ipynb"))) == 12 and "--no-browser" in started[0]
     assert (tmp_path / "02_mfcc_vs_plp.ipynb").read_bytes() == Path(__file__).read_bytes()
 

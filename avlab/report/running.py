@@ -3,7 +3,6 @@
 A kernel ends with this process, however that ends: ipykernel watches its parent.
 """
 
-import asyncio
 import os
 import re
 import sys
@@ -16,6 +15,7 @@ from typing import Any
 
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbformat import NotebookNode
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import NotebookExecutionManager
@@ -110,7 +110,7 @@ class _Kernels:
                 for manager in self._managers:
                     if provisioner := manager.provisioner:
                         with suppress(OSError):  # it has just ended by itself
-                            asyncio.run(provisioner.kill())
+                            run_sync(provisioner.kill)()
 
     def _run(self, path: Path) -> tuple[Path, str]:
         """Execute a notebook as far as it goes, and say what went wrong ("" if nothing did)."""

@@ -11,7 +11,7 @@ from avlab.recognition.identification import default_system
 from benchmarks.pretrained_results import through_one_channel
 
 
-def test_real_speakers_are_named_and_strangers_are_unknown(data):
+def test_real_speakers_are_named_and_others_are_unknown(data):
     corpus = avlab.load_corpus(data / "arabic-commands.csv")
     known = corpus["speaker"].isin(corpus["speaker"].unique()[:10])
     identifier = avlab.Identifier(corpus[known & (corpus["take"] <= 3)], "robust-audio")

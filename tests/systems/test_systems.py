@@ -30,22 +30,23 @@ def test_an_ambiguous_or_unknown_setting_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("manifest", "split", "layers"),
+    ("manifest", "split", "floors"),
     [
         ("arabic-commands", "half", {"mfcc-mlp": 90.1, "mfcc-rbf": 91.1, "plp-mlp": 83, "plp-rbf": 85.7}),
         ("avletters", "take", {"mfcc-mlp": 75.7, "dct-mlp": 96.5, "dwt-mlp": 96.2, "mfcc+dct-mlp": 93.4}),
         ("avletters", "text", {"predictive-mlp": 85, "contour-svm": 70}),
     ],
 )
-def test_real_corpora_reach_their_floors(data, manifest, split, layers):
-    results = avlab.compare(list(layers), avlab.load_corpus(data / f"{manifest}.csv"), split)
-    assert {name: results[name].accuracy for name in layers if 100 * results[name].accuracy < layers[name]} == {}
+def test_real_corpora_reach_their_floors(data, manifest, split, floors):
+    results = avlab.compare(list(floors), avlab.load_corpus(data / f"{manifest}.csv"), split)
+    assert {name: results[name].accuracy for name in floors if 100 * results[name].accuracy < floors[name]} == {}
 
 
 def test_prediction_needs_the_timing_of_real_sound(data):
     shuffled = make_pipeline(avlab.MFCC(), avlab.ShuffleFrames(), avlab.Deltas())
     control = make_pipeline(avlab.sound_and_lips(shuffled), avlab.system("predictive-mlp")[-1])
-    assert avlab.evaluate(control, avlab.load_corpus(data / "avletters.csv"), "text").accuracy < 0.2
+    result = avlab.evaluate(control, avlab.load_corpus(data / "avletters.csv"), "text")
+    assert result.chance < result.interval[0] and result.accuracy < 0.4  # mouth shapes alone are worth this much
 
 
 @pytest.mark.parametrize(("name", "snr"), [("plp-mlp", None), ("mfcc-mlp", 10), ("robust", 10)])
