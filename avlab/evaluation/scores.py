@@ -55,15 +55,12 @@ def run_jobs(jobs: Sequence[Job]) -> list[list[Scores] | NotTestable]:
 
 
 def _attempt(keyed: tuple[Job, list[str]]) -> list[Scores] | NotTestable:
+    """The system is fitted only if some test's scores are still missing."""
+    job, keys = keyed
     try:
-        return _remembered(*keyed)
+        return cache.remember(keys, lambda new: _computed(job._replace(tests=[job.tests[test] for test in new])))
     except NotTestable as reason:
         return reason.with_traceback(None)
-
-
-def _remembered(job: Job, keys: list[str] | None = None) -> list[Scores]:
-    """The system is fitted only if some test's scores are missing."""
-    return cache.remember(keys or _keys(job), lambda new: _computed(job._replace(tests=[job.tests[n] for n in new])))
 
 
 def _computed(job: Job) -> list[Scores]:
@@ -79,16 +76,21 @@ def _fused(job: Job) -> list[Scores]:
     """``Fusion.fit`` and its scores, with each stream as a job of its own, which other rules and conditions share."""
     fusion, seconds = clone(job.system), []
 
-    def stream(system: Any, rows: pd.DataFrame, speakers: np.ndarray, *tests: pd.DataFrame) -> list[np.ndarray]:
-        scores = _remembered(Job(system, rows, speakers, tests, optional=True))
-        seconds.append(scores[0].fit_seconds)
-        return [each.values for each in scores]
+    def streams(tasks: list[tuple]) -> list[list[np.ndarray]]:
+        outcomes = []
+        for outcome in run_jobs([Job(*task[:3], task[3:], optional=True) for task in tasks]):
+            if isinstance(outcome, NotTestable):
+                raise outcome
+            seconds.append(outcome[0].fit_seconds)
+            outcomes.append([each.values for each in outcome])
+        return outcomes
 
     rows, speakers = (job.rows, job.speakers) if job.rule_rows is None else (job.rule_rows, job.rule_rows["speaker"])
-    fusion.fit_rule(rows.drop(columns="speaker", errors="ignore"), speakers, lambda *given: stream(*given)[0])
+    unlabelled = rows.drop(columns="speaker", errors="ignore")
+    fusion.fit_rule(unlabelled, speakers, lambda tasks: [scores for (scores,) in streams(tasks)])
     systems, found = fusion.seeded_streams(), []
-    streams = [stream(system, job.rows, job.speakers, *job.tests) for system in systems.values()]
-    for rows, *scores in zip(job.tests, *streams, strict=True):
+    final = streams([(system, job.rows, job.speakers, *job.tests) for system in systems.values()])
+    for rows, *scores in zip(job.tests, *final, strict=True):
         values, evidence = fusion.fuse(rows.drop(columns="speaker", errors="ignore"), np.stack(scores, axis=1))
         by_stream = dict(zip(systems, evidence.astype(np.float32).swapaxes(0, 1), strict=True))
         found.append(Scores(values, by_stream, sum(seconds)))

@@ -183,13 +183,13 @@ def fixed_threshold(
 def development_scores(system: Any, protocol: Protocol, train: np.ndarray, *, text_known: bool = True) -> Result:
     """Held-out scores of training rows. Each fold also withholds other speakers, who stand in for unknown ones.
 
-    A fusion keeps the rule that all the training rows give it, so that these scores are on the final system's scale.
+    Where the text is known, a fusion keeps the rule that all the training rows give it. A rule of the fold's own would
+    be on another scale, as with one take left it can only learn from models that hold out whole texts.
     """
     speakers, folds = natsorted(set(protocol.labels[train])), []
     for number, (inside, outside) in enumerate(protocol.development_folds(train)):
         fewer = inside[~pd.Index(protocol.labels[inside]).isin(speakers[number::5])]
         folds.append((fewer if len(fewer) >= FEWEST_ROWS and len(set(protocol.labels[fewer])) > 1 else inside, outside))
-    rows = protocol.corpus if text_known else protocol.corpus.assign(text=UNKNOWN_TEXT)
-    return protocol.run_one(
-        system, protocol.rounds(folds, [rows]), rule_rows=protocol.corpus.iloc[protocol.ordered(train)]
-    )[0]
+    if not text_known:
+        return protocol.run_one(system, protocol.rounds(folds, [protocol.corpus.assign(text=UNKNOWN_TEXT)]))[0]
+    return protocol.run_one(system, protocol.rounds(folds), rule_rows=protocol.corpus.iloc[protocol.ordered(train)])[0]

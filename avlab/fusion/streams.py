@@ -1,6 +1,7 @@
 """Decision-level fusion: each stream has its own system, and a rule joins their scores."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -18,13 +19,16 @@ from avlab.models.wrappers import augmented_copies
 MAX_MEASURES = 4
 MAX_AUGMENTED = 10  # rows of each speaker and fold in each augmented copy: the rule has few weights to learn
 
-# From a system, its training rows and their speakers, to the scores of other rows: rows × those speakers, sorted.
-Scorer = Callable[[Any, pd.DataFrame, np.ndarray, pd.DataFrame], np.ndarray]
+Task = tuple[Any, pd.DataFrame, np.ndarray, pd.DataFrame]  # a system, its training rows, their speakers, and test rows
+Scorer = Callable[[list[Task]], list[np.ndarray]]  # for each task, test rows × those speakers, sorted
 
 
-def train_and_score(system: Any, rows: pd.DataFrame, speakers: np.ndarray, tests: pd.DataFrame) -> np.ndarray:
+def train_and_score(tasks: list[Task]) -> list[np.ndarray]:
     """The plain ``Scorer``."""
-    return score(train(system, rows, speakers, optional=True), tests, list(np.unique(speakers)), optional=True)
+    return [
+        score(train(system, rows, speakers, optional=True), tests, list(np.unique(speakers)), optional=True)
+        for system, rows, speakers, tests in tasks
+    ]
 
 
 class Fusion(SpeakerClassifier):
@@ -110,16 +114,16 @@ class Fusion(SpeakerClassifier):
         if unknown := set(self.quality or ()) - set(systems):
             raise AvlabError(f"quality names {', '.join(sorted(unknown))}, which is not one of the streams.")
         self.classes_, truth = np.unique(labels, return_inverse=True)
-        folds, held_out, truths = [np.empty((0, len(systems), len(self.classes_)))], [X[:0]], [truth[:0]]
-        for inside, outside in inner_folds(X, labels):
+        folds, tasks, held_out, truths = inner_folds(X, labels), [], [X[:0]], [truth[:0]]
+        for inside, outside in folds:
             some, copies = augmented_copies(X.iloc[outside], labels[outside], self.copies, MAX_AUGMENTED)
             held_out.append(pd.concat([X.iloc[outside], *copies]))
             truths += [truth[outside], *[truth[outside[some]]] * len(copies)]
-            folds.append(np.full((len(held_out[-1]), *folds[0].shape[1:]), np.nan))
-            folds[-1][..., np.unique(truth[inside])] = np.stack(
-                [scorer(system, X.iloc[inside], labels[inside], held_out[-1]) for system in systems.values()], axis=1
-            )
-        scores = np.concatenate(folds)
+            tasks += list(product(systems.values(), [X.iloc[inside]], [labels[inside]], held_out[-1:]))
+        ends, found = np.cumsum([len(rows) for rows in held_out]), iter(scorer(tasks))
+        scores = np.full((ends[-1], len(systems), len(self.classes_)), np.nan)
+        for (inside, _), fold in zip(folds, np.split(scores, ends)[1:], strict=False):
+            fold[..., np.unique(truth[inside])] = np.stack([next(found) for _ in systems], axis=1)
         scored, quality = ~np.isnan(scores).all(axis=(1, 2)), self.stream_quality(pd.concat(held_out), scores)
         rule = seeded(RULES[self.rule]() if isinstance(self.rule, str) else self.rule, self.random_state)
         self.rule_ = rule.fit(scores[scored], np.concatenate(truths)[scored], quality[scored])
