@@ -1,12 +1,13 @@
 """Print the tables of docs/results.md: ``python -m benchmarks.results``."""
 
-import os
 from typing import Any
 
 import numpy as np
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import avlab
+from benchmarks.pretrained_results import use_test_networks
 from benchmarks.processes import DATA
 
 
@@ -36,8 +37,13 @@ def unknown_speakers() -> None:
     print(f"others: {unknown[~enrolled].mean():.1%} unknown of {(~enrolled).sum()}")
 
 
+def across_sessions() -> dict[str, Any]:
+    plain = make_pipeline(avlab.VoiceEmbedding(), KNeighborsClassifier(1, metric="cosine"))
+    return {name: name for name in ("mfcc-mlp", "robust-audio", "pretrained-audio")} | {"CAM++ and a cosine": plain}
+
+
 def main() -> None:
-    os.environ.setdefault("AVLAB_MODELS", str(DATA / "models"))
+    use_test_networks()
     clean, boiler = avlab.condition(), DATA / "noise" / "boiler.wav"
     noises = {
         f"{name} {snr} dB": {"snr": snr, "noise": str(noise)}
@@ -65,6 +71,8 @@ def main() -> None:
     shuffled = avlab.sound_and_lips(make_pipeline(avlab.MFCC(), avlab.ShuffleFrames(), avlab.Deltas()))
     lips |= {f"{name}, shuffled": make_pipeline(shuffled, avlab.system(name)[-1]) for name in list(lips)[-2:]}
     table("avletters", "text", lips)
+
+    table("librispeech-one-clip", "column:one_clip", across_sessions(), clean | {"boiler 0 dB": noises["boiler 0 dB"]})
 
     letters = avlab.load_corpus(DATA / "avletters.csv")
     for name in ("mfcc+dct-linear", "predictive-mlp", "robust"):
