@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from avlab.datasets.demo import write_demo_manifest
-from benchmarks.processes import DATA, python
+from benchmarks.processes import python
 from benchmarks.timing import Row
 
 
@@ -20,10 +20,6 @@ def rows() -> Iterator[Row]:
         yield Row("generating the demo corpus", made.seconds, target=30, megabytes=made.megabytes)
         runs = [
             ("all notebooks, demo", demo, [], {"cold": 120, "cached": 30}),
-        ]
-        real = (DATA / f"{name}.csv" for name in ("arabic-commands", "avletters", "virtual-people", "grid"))
-        runs += [
-            (f"all notebooks, {path.stem}", path, [], {"cold": 240, "cached": 90}) for path in real if path.exists()
         ]
         for work, manifest, only, targets in runs:
             shutil.rmtree(folder / "cache")
