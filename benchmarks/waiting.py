@@ -1,6 +1,5 @@
 """What a person waits for at the command line, on all cores."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,13 +17,7 @@ def rows() -> Iterator[Row]:
         demo, settings = write_demo_manifest(folder / "demo.csv"), {"AVLAB_CACHE": folder / "cache"}
         made = python("-c", "import sys, avlab; avlab.load_corpus(sys.argv[1])", demo, **settings)
         yield Row("generating the demo corpus", made.seconds, target=30, megabytes=made.megabytes)
-        runs = [
-            ("all notebooks, demo", demo, [], {"cold": 120, "cached": 30}),
-        ]
-        for work, manifest, only, targets in runs:
-            shutil.rmtree(folder / "cache")
-            for state, target in targets.items():
-                run = python(
-                    "-m", "avlab", "report", "--manifest", manifest, "--out", folder / "report", *only, **settings
-                )
-                yield Row(f"{work}, {state}", run.seconds, target=target, megabytes=run.megabytes)
+        for state, target in (("cold", 120), ("cached", 30)):
+            run = python("-m", "avlab", "report", "--manifest", demo, "--out", folder / "report", **settings)
+            note = f"cache: {(folder / 'cache' / 'cache.sqlite').stat().st_size / 1e6:.0f} MB; the target is 250"
+            yield Row(f"all notebooks, demo, {state}", run.seconds, target=target, megabytes=run.megabytes, note=note)

@@ -78,7 +78,8 @@ def _fused(job: Job) -> list[Scores]:
 
     def streams(tasks: list[tuple]) -> list[list[np.ndarray]]:
         outcomes = []
-        for outcome in run_jobs([Job(*task[:3], task[3:], optional=True) for task in tasks]):
+        jobs = [Job(system, rows, speakers, tests, optional=True) for system, rows, speakers, *tests in tasks]
+        for outcome in run_jobs(jobs):
             if isinstance(outcome, NotTestable):
                 raise outcome
             seconds.append(outcome[0].fit_seconds)
