@@ -14,8 +14,8 @@ from benchmarks.pretrained_results import through_one_channel
 def test_real_speakers_are_named_and_others_are_unknown(data):
     corpus = avlab.load_corpus(data / "arabic-commands.csv")
     known = corpus["speaker"].isin(corpus["speaker"].unique()[:10])
-    identifier = avlab.Identifier(corpus[known & (corpus["take"] <= 3)], "robust-audio")
-    new = corpus[corpus["take"] > 5].iloc[::13]
+    identifier = avlab.Identifier(corpus[known & (corpus["take"] <= 5)], "robust")
+    new = corpus[corpus["take"] > 5].iloc[::7]
     answers = np.array([answer.speaker for answer in identifier.identify(new["audio"].tolist())])
     assert (answers == new["speaker"])[known].mean() > 0.85
     assert np.mean([answer is None for answer in answers[~known[new.index]]]) > 0.6
