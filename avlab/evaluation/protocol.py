@@ -78,6 +78,10 @@ class Protocol:
             raise NotTestable("Choosing a setting or a threshold needs more training takes, to hold some out.")
         return [(train[inside], train[outside]) for inside, outside in folds]
 
+    def development_share(self, train: np.ndarray) -> float:
+        """The share of these training rows on which their development folds train."""
+        return float(np.mean([len(inside) for inside, _ in self.development_folds(train)]) / len(train))
+
     def ordered(self, positions: np.ndarray) -> np.ndarray:
         """The positions in an order that does not depend on the manifest's."""
         return positions[np.argsort(self._order.argsort()[positions], kind="stable")]

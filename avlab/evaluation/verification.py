@@ -149,7 +149,7 @@ def verify(
 
         held_out.scores[:] = normalise(cohort)
         calibration = Calibration().fit(held_out.genuine, held_out.impostor())
-        share = np.mean([len(inside) for inside, _ in protocol.development_folds(train)]) / len(train)
+        share = protocol.development_share(train)
         threshold = fixed_threshold(held_out.genuine, held_out.impostor(), share, false_accept_rate)
         thresholds.append(float(calibration.transform(threshold)))
         for result in results:

@@ -243,7 +243,7 @@ def _developed(system: Any, rows: pd.DataFrame) -> Judge:
         calibration = Calibration().fit(held_out.genuine, impostor)
     except NotTestable:
         return Judge(model, None, None)
-    share = np.mean([len(inside) for inside, _ in protocol.development_folds(everything)]) / len(rows)
+    share = protocol.development_share(everything)
     return Judge(model, calibration, float(calibration.transform(fixed_threshold(held_out.genuine, impostor, share))))
 
 

@@ -21,7 +21,7 @@ from avlab.io import media
 from avlab.models.classifier import SpeakerClassifier
 from avlab.models.cosine import CentredCosine
 from avlab.models.scoring import score, train, usable
-from avlab.systems.robust import robust
+from avlab.systems.robust import chosen_streams, robust
 
 STREAMS = ("voice", "face", "cepstra", "lips")
 # For each measure of a stream's quality, values at even steps from a grade of 0 to one of 1. The worst measure counts.
@@ -62,9 +62,7 @@ def pretrained(streams: Sequence[str] = STREAMS, *, model: str | None = None) ->
     >>> [name for name, _ in pretrained(["voice", "face"]).streams]
     ['voice', 'face']
     """
-    names = [streams] if isinstance(streams, str) else list(dict.fromkeys(streams))
-    if not names or set(names) - set(STREAMS):
-        raise AvlabError(f"The streams are one or more of {', '.join(STREAMS)}; not {streams!r}.")
+    names = chosen_streams(streams, STREAMS)
     systems = {
         "voice": make_pipeline(VoiceEmbedding(model), CentredCosine()),
         "face": make_pipeline(FaceEmbedding(), CentredCosine(0.565, 0.047, 0.106)),

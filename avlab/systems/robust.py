@@ -51,9 +51,7 @@ def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: b
     >>> [name for name, _ in robust(["voice", "mouth"]).streams]
     ['voice', 'mouth']
     """
-    names = [streams] if isinstance(streams, str) else list(dict.fromkeys(streams))
-    if not names or set(names) - set(STREAMS):
-        raise AvlabError(f"The streams are one or more of {', '.join(STREAMS)}; not {streams!r}.")
+    names = chosen_streams(streams, STREAMS)
     systems = {
         "voice": _by_ear(),
         "mouth": _by_sight(Texture("mouth")),
@@ -74,6 +72,14 @@ def robust(streams: Sequence[str] = STREAMS, *, augment: bool = True, quality: b
         # In the order of the training copies, whose cached features these then share.
         copies=[sound | picture for sound, picture in zip(NOISES, PICTURES + WORSE, strict=True)] if augment else [],
     )
+
+
+def chosen_streams(streams: Sequence[str], known: Sequence[str]) -> list[str]:
+    """The names that were asked for, each once. One name may stand alone."""
+    names = [streams] if isinstance(streams, str) else list(dict.fromkeys(streams))
+    if not names or set(names) - set(known):
+        raise AvlabError(f"The streams are one or more of {', '.join(known)}; not {streams!r}.")
+    return names
 
 
 def _by_ear() -> Augmented:
