@@ -22,6 +22,7 @@ dependencies:
   - natsort>=8.4
   - nbconvert>=7.16
   - nbformat>=5.10
+  - numba>=0.60
   - numpy>=2
   - onnx>=1.17
   - onnxruntime>=1.20

@@ -1,19 +1,21 @@
 """Computed values on disk, in one SQLite table, under keys that name everything they depend on.
 
 SQLite's transactions make the cache safe against a kill and against two runs at once. A damaged entry or file is
-recomputed. ``AVLAB_CACHE`` names the folder.
+recomputed. ``AVLAB_CACHE`` names the folder. Values that are large and quick to make go into a second, *scratch* file
+there, which a run shares with its workers and deletes when it ends.
 """
 
+import atexit
 import hashlib
 import os
 import pickle
 import sqlite3
 import warnings
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -35,6 +37,7 @@ LIBRARIES = (
 MAX_BYTES = 8 * 2**30  # past this, the older half of the entries goes
 MAX_ENTRY_BYTES = 48e6  # storing takes several copies of a value, so a larger array is computed again instead
 BATCH = 500  # SQLite limits the number of values in one statement
+SCRATCH = "~"  # a key that starts with this belongs in the scratch file
 SIZES = ("page_count", "freelist_count", "page_size")
 SET_UP = """
 PRAGMA synchronous = OFF;
@@ -50,6 +53,29 @@ def location() -> Path:
     from platformdirs import user_cache_dir
 
     return Path(os.environ.get("AVLAB_CACHE") or user_cache_dir("avlab")) / "cache.sqlite"
+
+
+def scratch() -> Path:
+    """The scratch file of the run that this process belongs to. ``AVLAB_RUN`` tells a worker which that is."""
+    folder, run = location().parent, os.environ.get("AVLAB_RUN")
+    return folder / f"scratch-{run}.sqlite" if run else _own_scratch(folder, os.getpid())
+
+
+def run_id() -> str:
+    """What to give a worker as ``AVLAB_RUN``."""
+    return scratch().stem.removeprefix("scratch-")
+
+
+@cache
+def _own_scratch(folder: Path, process: int) -> Path:
+    """It also deletes those that killed runs have left."""
+    from psutil import pid_exists
+
+    for left in folder.glob("scratch-*.sqlite"):
+        if (owner := left.stem.removeprefix("scratch-")).isdecimal() and not pid_exists(int(owner)):
+            _delete(left)
+    atexit.register(_delete, path := folder / f"scratch-{process}.sqlite")
+    return path
 
 
 def key(*parts: Any) -> str:
@@ -97,35 +123,51 @@ def remember(keys: Sequence[str], compute: Callable[[list[int]], Sequence[Any]])
     return [found[name] for name in keys]
 
 
-def lookup(keys: Sequence[str]) -> dict[str, Any]:
+def lookup(keys: Iterable[str]) -> dict[str, Any]:
     """The stored values of those keys that have a sound one."""
-    found, wanted = {}, list(dict.fromkeys(keys))
+    entries = _select("key, checksum, value", keys)
+    sound = (
+        (name, blob) for name, check, blob in entries if isinstance(blob, bytes) and _checksum(name, blob) == check
+    )
+    return {name: pickle.loads(blob) for name, blob in sound}
 
-    def read(database: sqlite3.Connection) -> None:
-        for first in range(0, len(wanted), BATCH):
-            batch = wanted[first : first + BATCH]
-            query = f"SELECT key, checksum, value FROM entries WHERE key IN ({','.join('?' * len(batch))})"
-            for name, checksum, value in database.execute(query, batch).fetchall():
-                if isinstance(value, bytes) and _checksum(name, value) == checksum:
-                    found[name] = pickle.loads(value)
 
-    _transaction(read)
-    return found
+def stored(keys: Iterable[str]) -> set[str]:
+    """Those of the keys that have a value, which is not read."""
+    return {name for (name,) in _select("key", keys)}
+
+
+def _select(columns: str, keys: Iterable[str]) -> Iterator[tuple]:
+    def read(batch: list[str], database: sqlite3.Connection) -> list[tuple]:
+        query = f"SELECT {columns} FROM entries WHERE key IN ({','.join('?' * len(batch))})"
+        return database.execute(query, batch).fetchall()
+
+    for file, names in _by_file(keys).items():
+        for first in range(0, len(names), BATCH):
+            yield from _transaction(partial(read, names[first : first + BATCH]), file) or ()
 
 
 def store(values: dict[str, Any]) -> None:
-    """Store all the values or, if interrupted, none."""
+    """Store the values. If that is interrupted, a file gets all of its values or none."""
     small = {name: value for name, value in values.items() if getattr(value, "nbytes", 0) < MAX_ENTRY_BYTES}
     blobs = {name: pickle.dumps(value, protocol=5) for name, value in small.items()}
 
-    def write(database: sqlite3.Connection) -> None:
-        entries = ((name, _checksum(name, blob), blob) for name, blob in blobs.items())
+    def write(names: list[str], database: sqlite3.Connection) -> None:
+        entries = ((name, _checksum(name, blobs[name]), blobs[name]) for name in names)
         database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", entries)
         pages, free, size = (database.execute(f"PRAGMA {name}").fetchone()[0] for name in SIZES)
         if (pages - free) * size > MAX_BYTES:
             database.execute("DELETE FROM entries WHERE rowid < (SELECT (min(rowid) + max(rowid)) / 2 FROM entries)")
 
-    _transaction(write)
+    for file, names in _by_file(blobs).items():
+        _transaction(partial(write, names), file)
+
+
+def _by_file(keys: Iterable[str]) -> dict[Callable[[], Path], list[str]]:
+    files: dict[Callable[[], Path], list[str]] = {}
+    for name in dict.fromkeys(keys):
+        files.setdefault(scratch if name.startswith(SCRATCH) else location, []).append(name)
+    return files
 
 
 def _checksum(name: str, blob: bytes) -> int:
@@ -134,14 +176,22 @@ def _checksum(name: str, blob: bytes) -> int:
 
 def contents() -> list[tuple[str, int, int]]:
     """The kind, number and total bytes of the stored entries."""
-    query = "SELECT substr(key, 1, length(key) - 33), count(*), sum(length(value)) FROM entries GROUP BY 1"
-    return _transaction(lambda database: database.execute(query).fetchall()) or []
+    query = "SELECT rtrim(key, '0123456789abcdef'), count(*), sum(length(value)) FROM entries GROUP BY 1"
+    kinds = _transaction(lambda database: database.execute(query).fetchall(), location) or []
+    return [(kind.removesuffix(":"), count, size) for kind, count, size in kinds]
 
 
 def clear() -> None:
     """Delete the cache, and nothing else in its folder."""
-    for suffix in ("", "-journal"):
-        Path(f"{location()}{suffix}").unlink(missing_ok=True)
+    for path in (location(), *location().parent.glob("scratch-*.sqlite")):
+        Path(f"{path}-journal").unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
+
+
+def _delete(path: Path) -> None:
+    with suppress(OSError):  # such as that it is not there, or that Windows has it open
+        path.unlink()
+        Path(f"{path}-journal").unlink()
 
 
 @contextmanager
@@ -155,8 +205,8 @@ def session() -> Iterator[dict[Any, Any]]:
         yield held
     finally:
         _session.reset(token)
-        if "database" in held:
-            held["database"].close()
+        for file in filter(held.get, (location, scratch)):
+            held[file].close()
 
 
 def once_a_session(function: Callable[[Any], Value]) -> Callable[[Any], Value]:
@@ -173,23 +223,33 @@ def once_a_session(function: Callable[[Any], Value]) -> Callable[[Any], Value]:
     return remembered
 
 
-def _transaction(work: Callable[[sqlite3.Connection], Any]) -> Any:
+def latest(kind: Any, name: Any, compute: Callable[[], Value]) -> Value:
+    """A :func:`session` keeps the last value of each kind in memory, in case its ``name`` is asked for again."""
+    if (held := _session.get()) is None:
+        return compute()
+    if (last := held.get((latest, kind))) is None or last[0] != name:
+        last = held[latest, kind] = None  # so that two never take memory at once
+        last = held[latest, kind] = name, compute()
+    return last[1]
+
+
+def _transaction(work: Callable[[sqlite3.Connection], Any], file: Callable[[], Path]) -> Any:
     """What ``work`` returns, or None after trouble with the cache, which must never stop a run."""
     with session() as held:
         try:
-            if "database" not in held:
-                path = location()
+            if file not in held:
+                path = file()
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.touch(mode=0o600)  # it holds faces and voices, so it is for its owner's eyes only
-                held["database"] = sqlite3.connect(path, timeout=60)
-                held["database"].executescript(SET_UP)
-            with held["database"]:
-                return work(held["database"])
+                held[file] = sqlite3.connect(path, timeout=60)
+                held[file].executescript(SET_UP)
+            with held[file]:
+                return work(held[file])
         except (OSError, sqlite3.DatabaseError) as error:
-            if "database" in held:
-                held.pop("database").close()
+            if file in held:
+                held.pop(file).close()
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                clear()
+                _delete(file())
             else:
                 warnings.warn(
                     f"The cache cannot be used ({error}). Set AVLAB_CACHE to a writable folder.", stacklevel=1

@@ -8,14 +8,14 @@ import pickle
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from avlab.cache import session, source_edits
+from avlab.cache import run_id, session, source_edits
 from avlab.errors import AvlabError
 
 Item = TypeVar("Item")
@@ -37,9 +37,10 @@ def cores() -> int:
     return int(jobs)
 
 
-def shared_folders() -> dict[str, str]:
-    """The variables that name this run's folders, as absolute paths, for a process that starts elsewhere."""
-    return {name: str(Path(os.environ[name]).resolve()) for name in FOLDERS if os.environ.get(name)}
+def shared_settings() -> dict[str, str]:
+    """The variables that name this run and its folders, as absolute paths, for a process that starts elsewhere."""
+    folders = {name: str(Path(os.environ[name]).resolve()) for name in FOLDERS if os.environ.get(name)}
+    return folders | {"AVLAB_RUN": run_id()}
 
 
 def headless() -> bool:
@@ -53,36 +54,39 @@ def map_all(work: Callable[[Item], Value], items: Sequence[Item], description: s
     """``[work(item) for item in items]``, in parallel when that pays, with a progress bar when it is slow."""
     if _in_worker.get() or not items:
         return [work(item) for item in items]
-    values = _values(work, items)
-    if len(items) == 1 or _in_task.get() or headless():
-        return list(values)
-    from tqdm import tqdm
+    with closing(_values(work, items)) as values:
+        if len(items) == 1 or _in_task.get() or headless():
+            return list(values)
+        from tqdm import tqdm
 
-    # JupyterLab paints stderr as an error. Elsewhere, a bar is for a terminal, and not for a log file.
-    stream, hidden = (sys.stdout, False) if "ipykernel" in sys.modules else (sys.stderr, None)
-    return list(tqdm(values, description, total=len(items), delay=1, leave=False, file=stream, disable=hidden))
+        # JupyterLab paints stderr as an error. Elsewhere, a bar is for a terminal, and not for a log file.
+        stream, hidden = (sys.stdout, False) if "ipykernel" in sys.modules else (sys.stderr, None)
+        return list(tqdm(values, description, total=len(items), delay=1, leave=False, file=stream, disable=hidden))
 
 
-def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Value]:
+def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Generator[Value]:
     from joblib import Parallel, delayed, parallel_config
 
     scheduler = os.environ.get("AVLAB_SCHEDULER")
     done, quickest = 0, float("inf")
-    while done < len(items) and not scheduler:
-        started = time.perf_counter()
-        yield _run(work, items[done], _in_task, len(items) > 1 or _in_task.get())
-        done, quickest = done + 1, min(quickest, time.perf_counter() - started)
-        # The first item also pays for imports, so alone it counts only when it is slow beyond doubt.
-        trusted = done > 1 or quickest > WORTH_PROCESSES
-        worthwhile = trusted and len(items) - done > 1 and quickest * (len(items) - done) > WORTH_PROCESSES
-        if worthwhile and cores() > 1 and not source_edits():  # workers may still run the code from before an edit
-            break
-    folders = shared_folders()
-    tasks = [delayed(_work_elsewhere)(work, item, folders) for item in items[done:]]
-    if tasks and scheduler:
+    with _as_task(_in_task, len(items) > 1 or _in_task.get()):
+        while done < len(items) and not scheduler:
+            started = time.perf_counter()
+            yield work(items[done])
+            done, quickest = done + 1, min(quickest, time.perf_counter() - started)
+            # The first item also pays for imports, so alone it counts only when it is slow beyond doubt.
+            trusted = done > 1 or quickest > WORTH_PROCESSES
+            worthwhile = trusted and len(items) - done > 1 and quickest * (len(items) - done) > WORTH_PROCESSES
+            if worthwhile and cores() > 1 and not source_edits():  # workers may still run the code from before an edit
+                break
+    if done == len(items):
+        return
+    settings = shared_settings()
+    tasks = [delayed(_work_elsewhere)(work, item, settings) for item in items[done:]]
+    if scheduler:
         with _client(scheduler).as_current(), parallel_config("dask"):
             yield from map(pickle.loads, Parallel(n_jobs=-1, batch_size=1)(tasks))
-    elif tasks:
+    else:
         mortal = {"backend": "loky", "initializer": _end_with, "initargs": (os.getpid(),)}
         yield from map(pickle.loads, Parallel(cores(), return_as="generator", max_nbytes=None, **mortal)(tasks))
 
@@ -101,21 +105,23 @@ def _end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _work_elsewhere(work: Callable[[Item], Value], item: Item, folders: dict[str, str]) -> bytes:
+def _work_elsewhere(work: Callable[[Item], Value], item: Item, settings: dict[str, str]) -> bytes:
     """The value comes back pickled, since Dask's own packing would turn Frames into plain arrays."""
     from joblib import parallel_config
 
-    os.environ.update(folders)
-    with parallel_config("sequential", n_jobs=1):  # or a union would send its parts back to the cluster, and deadlock
-        return pickle.dumps(_run(work, item, _in_worker, True))
+    os.environ.update(settings)
+    # Without the first, a union would send its parts back to the cluster, and deadlock.
+    with parallel_config("sequential", n_jobs=1), _as_task(_in_worker, True):
+        return pickle.dumps(work(item))
 
 
-def _run(work: Callable[[Item], Value], item: Item, flag: ContextVar[bool], state: bool) -> Value:
+@contextmanager
+def _as_task(flag: ContextVar[bool], state: bool) -> Iterator[None]:
     """Run on one BLAS thread, so that cores are not oversubscribed and sums do not depend on where they ran."""
     token = flag.set(state)
     try:
         with _thread_pools(len(sys.modules) // 100).limit(limits=1), session():
-            return work(item)
+            yield
     finally:
         flag.reset(token)
 

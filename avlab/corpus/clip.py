@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from avlab import cache
-from avlab.corpus.degradation import CLEAN, Degradation, add_noise, damage
+from avlab.corpus.degradation import CLEAN, Degradation, damage, equal_noise
 from avlab.corpus.manifest import complete
 from avlab.corpus.reading import BLOCK, Reading, read_face, read_mouth
 from avlab.errors import AvlabError, MissingStream, UnusableMedia
@@ -24,6 +24,8 @@ from avlab.io.pictures import FPS
 from avlab.lips.faces import FaceFollower, Part
 from avlab.lips.normalise import Box, resize
 from avlab.lips.tracking import LipTrack, NoFace, crop, face_track, follow_mouth, shape_of, uses_mesh
+
+FEW = 10  # pictures of a clip that stay in memory, for the next feature that wants the same
 
 Value = TypeVar("Value")
 Shape = tuple[int, int]
@@ -82,22 +84,8 @@ class Clip(NamedTuple):
 
     def sound(self) -> media.Sound:
         """Mono samples at the corpus's analysis rate."""
-        path = self.audio or self.visual
-        if self.precomputed("sound") is not None:
-            raise MissingStream(
-                f"{Path(path).name} holds precomputed features and no waveform. Use an mfcc system or a sound file."
-            )
-        start, end = self.sound_span
-        read = partial(media.read_sound, path, start=start, end=end, rate=self.rate or None)
-        # Merely opening a video costs more than any feature of its sound.
-        sound = self._remembered("sound", CLEAN, lambda _: read()) if media.kind(path) == "video" else read()
-        length = math.ceil(self.degradation.duration * sound.rate) if self.degradation.duration else None
-        sound = replace(sound, samples=sound.samples[:length], offset=sound.offset + self.degradation.delay)
-        if not self.degradation.adds_noise:
-            return sound
-        # Seeded by the content, so that neither row order, folder nor file format changes a recording's noise.
-        random = np.random.default_rng([zlib.crc32(sound.samples.tobytes()), self.degradation.seed % 2**32])
-        return replace(sound, samples=add_noise(sound.samples, sound.rate, self.degradation, random))
+        sound = cache.latest("degraded sound", self.identity("sound"), self._heard)
+        return replace(sound, samples=sound.samples.copy())
 
     def precomputed(self, stream: str) -> Frames | None:
         """The features in the row's file, if it holds features instead of "sound" or a "picture"."""
@@ -131,7 +119,7 @@ class Clip(NamedTuple):
     def times(self) -> np.ndarray:
         """The time of each frame, in seconds from the span's start."""
         reading = self._reading()
-        return reading.times[: len(self._shown(reading))]
+        return reading.times[: len(self._shown(reading))].copy()
 
     def region(self, frame: int) -> tuple[np.ndarray, Box]:
         """A frame's kept region (RGB of the face, or grey of the mouth box) and its box in the whole picture.
@@ -140,7 +128,7 @@ class Clip(NamedTuple):
         """
         reading = self._reading()
         (part,) = self._parts(reading, self._shown(reading)[[frame]], colour=True)
-        return part.image, part.box
+        return part.image.copy(), part.box
 
     def track(self) -> LipTrack:
         """The lip contours of every frame. In a damaged test clip they are found afresh, in the damaged region."""
@@ -180,17 +168,44 @@ class Clip(NamedTuple):
         if region != "mouth" and self.view != "face":
             raise MissingStream(f"{Path(self.visual).name} shows the mouth only (view=mouth), and not the whole face.")
         clip = self if region == "mouth" else self._replace(box=None)
-        reading = clip._reading()
-        shown, track = clip._shown(reading), reading.track and clip._track(reading)
+        blocks = clip._cropped(region, frames, shape)
+        if frames is None or frames > FEW:
+            return blocks
+        times, images = cache.latest((region, frames, shape), clip.identity("picture"), blocks.__next__)
+        return iter([(times.copy(), images.copy())])
+
+    def _cropped(self, region: str, frames: int | None, shape: Shape) -> Iterator[Pictures]:
+        reading = self._reading()
+        shown, track = self._shown(reading), reading.track and self._track(reading)
         seen = np.flatnonzero(track.seen) if track else np.arange(len(shown))
         chosen = seen[spread(len(seen), frames)]
-        parts = clip._parts(reading, shown[chosen], colour=region == "portrait", mouth=region == "mouth")
+        parts = self._parts(reading, shown[chosen], colour=region == "portrait", mouth=region == "mouth")
         images = (
             crop(part.image, track.pose(frame, region), region, shape, part.box) if track else resize(part.image, shape)
             for frame, part in zip(chosen, parts, strict=True)
         )
         for first in range(0, len(chosen), BLOCK):
             yield reading.times[chosen[first : first + BLOCK]], np.array(list(islice(images, BLOCK)))
+
+    def _heard(self) -> media.Sound:
+        path, (start, end), settings = self.audio or self.visual, self.sound_span, self.degradation
+        if self.precomputed("sound") is not None:
+            raise MissingStream(
+                f"{Path(path).name} holds precomputed features and no waveform. Use an mfcc system or a sound file."
+            )
+        read = partial(media.read_sound, path, start=start, end=end, rate=self.rate or None)
+        if media.kind(path) == "video":  # merely opening one costs more than any feature of its sound
+            sound = self._remembered("sound", CLEAN, lambda _: read())
+        else:
+            sound = cache.latest("sound", (path, start, end, self.rate), read)
+        if not settings.of_sound():
+            return sound
+        samples = sound.samples[: math.ceil(settings.duration * sound.rate) if settings.duration else None]
+        if settings.snr is not None:
+            drawn = path, start, end, self.rate, len(samples), settings.noise, settings.seed
+            noise = cache.latest("noise", drawn, lambda: equal_noise(samples, sound.rate, settings))
+            samples = samples + noise * np.float32(10 ** (-settings.snr / 20))
+        return replace(sound, samples=samples, offset=sound.offset + settings.delay)
 
     def _decoded(self, *, colour: bool | None = None, only_middle: bool = False) -> Iterator[tuple[float, np.ndarray]]:
         if not self.visual:
@@ -224,10 +239,14 @@ class Clip(NamedTuple):
         parts = reading.parts(numbers, self._decoded, colour=colour, mouth=mouth)
         if not self.degradation.damages_picture:
             return parts
-        return (
-            Part(time, self._damaged(image, time, size[1], box[3] / len(image)), box, size)
-            for time, image, box, size in parts
-        )
+        done: dict[int, Part] = cache.latest(("damaged", colour, mouth), self.identity("picture"), dict)
+
+        def damaged(number: int, part: Part) -> Part:
+            time, image, box, size = part
+            part = done.get(number) or Part(time, self._damaged(image, time, size[1], box[3] / len(image)), box, size)
+            return done.setdefault(number, part) if image.ndim == 2 and len(done) < BLOCK else part
+
+        return map(damaged, numbers.tolist(), parts)
 
     def _damaged(self, image: np.ndarray, time: float, height: int, scale: float = 1.0) -> np.ndarray:
         settings = self.degradation
@@ -262,15 +281,18 @@ class Clip(NamedTuple):
     def _remembered(self, kind: str, degradation: Degradation, compute: Callable[[str], Value]) -> Value:
         """A value from the cache, or computed from its key. So is a recording's fault, which may be slow to find."""
         identity = self._replace(degradation=degradation).identity("sound" if kind == "sound" else "picture")
-        name = cache.key(kind, cache.code_version("dsp", "io", "lips", "corpus"), identity)
 
-        def attempt(_: list[int]) -> list[Value | UnusableMedia]:
+        def attempt(name: str) -> Value | UnusableMedia:
             try:
-                return [compute(name)]
+                return compute(name)
             except UnusableMedia as error:
-                return [named(error, identity[0])]
+                return named(error, identity[0])
 
-        (value,) = cache.remember([name], attempt)
+        def remembered() -> Value | UnusableMedia:
+            name = cache.key(kind, cache.code_version("dsp", "io", "lips", "corpus"), identity)
+            return cache.remember([name], lambda _: [attempt(name)])[0]
+
+        value = cache.latest(kind, identity, remembered)
         if isinstance(value, UnusableMedia):
             raise value
         return value

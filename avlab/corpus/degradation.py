@@ -1,6 +1,7 @@
 """Degrade sound and pictures in a stated, repeatable way. Rows carry the recipe, and ``Clip`` follows it."""
 
 import math
+import zlib
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -134,14 +135,16 @@ def degrade(rows: pd.DataFrame, **settings: Any) -> pd.DataFrame:
     return rows.assign(_degradation=[after[old] for old in before])
 
 
-def add_noise(samples: np.ndarray, rate: int, degradation: Degradation, random: np.random.Generator) -> np.ndarray:
-    """Add noise whose mean power is ``degradation.snr`` dB below that of the samples."""
-    assert degradation.snr is not None
+def equal_noise(samples: np.ndarray, rate: int, degradation: Degradation) -> np.ndarray:
+    """Noise of the samples' own length and mean power, which is a signal-to-noise ratio of 0 dB.
+
+    It is seeded by the content, so that neither row order, folder nor file format changes a recording's noise.
+    """
+    random = np.random.default_rng([zlib.crc32(samples.tobytes()), degradation.seed % 2**32])
     noise = _noise(degradation, len(samples), rate, random)
     if not noise.any():
         raise AvlabError(f"The noise file {Path(degradation.noise).name} has silent stretches. Use a steady noise.")
-    gain = math.sqrt(np.var(samples) / max(np.var(noise), 1e-30) / 10 ** (degradation.snr / 10))
-    return (samples + gain * noise).astype(np.float32)
+    return (noise * math.sqrt(np.var(samples) / max(np.var(noise), 1e-30))).astype(np.float32, copy=False)
 
 
 def _noise(degradation: Degradation, length: int, rate: int, random: np.random.Generator) -> np.ndarray:
@@ -154,9 +157,10 @@ def _noise(degradation: Degradation, length: int, rate: int, random: np.random.G
         octaves = np.log2(np.maximum(fft.rfftfreq(size, 1 / rate), 62.5) / 62.5)
         decibels = random.uniform(-8, 1) * octaves + np.interp(octaves, np.arange(9), random.normal(0, 4, 9))
         spectrum = fft.rfft(random.standard_normal(size, dtype=np.float32))
-        return fft.irfft(spectrum * np.exp(decibels * math.log(10) / 20).astype(np.float32), size)[:length]
+        return fft.irfft(spectrum * np.exp(decibels.astype(np.float32) * (math.log(10) / 20)), size)[:length]
     recording = _long_noise(kind, rate, degradation.seed < 0 if kind == "babble" else media.stamp(kind))
-    return recording.take(random.integers(len(recording)) + np.arange(length), mode="wrap")
+    first = random.integers(len(recording))
+    return np.resize(np.concatenate([recording[first : first + length], recording[: min(first, length)]]), length)
 
 
 @lru_cache(maxsize=4)

@@ -191,13 +191,15 @@ def _mark(stream: str, task: tuple[Piece, list[int] | None]) -> Mark:
         channels, rate, offset = read_channels(path, start, end)
     except UnusableMedia:  # which is reported when the row is read
         return _mark(stream, ((path, *WHOLE), extent)) if (start, end) == OPENING else Mark()
-    steps = np.rint(mono(channels) / STEP).clip(-32768, 32767)
-    if not (sounding := steps != 0).any():
+    steps = np.rint(mono(channels) * (1 / STEP)).clip(-32768, 32767)
+    peak, (back, forth), sounding = int(steps.argmax()), extent or (0, MARK), steps != 0
+    if not (count := np.count_nonzero(sounding)):
         return Mark()
-    peak, (back, forth) = int(steps.argmax()), extent or (0, MARK)
-    kept, before = steps[sounding], np.count_nonzero(sounding[:peak])  # padding does not count
+    before = np.count_nonzero(sounding[:peak])  # padding does not count
+    whole = not back and len(kept := steps[peak : peak + forth]) == forth and kept.all()
+    kept = kept if whole else steps[sounding][before - back : before + forth]
     time, last = start + offset + peak / rate, start + offset + len(steps) / rate if end == math.inf else math.inf
-    return Mark(_digest([kept[before - back : before + forth]]), time, last, (int(before), len(kept) - int(before)))
+    return Mark(_digest([kept]), time, last, (int(before), int(count - before)))
 
 
 def _last_bytes(path: str) -> Mark:

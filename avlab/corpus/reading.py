@@ -8,6 +8,7 @@ import math
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
@@ -54,11 +55,16 @@ class Reading(NamedTuple):
             wanted = list(group)
             held: Any = self.middle
             if not set(wanted) <= set(held):
-                stored = self._mouths(block, decode) if mouth and self.track else self._regions(block, decode)
-                held = dict(enumerate(stored, block * BLOCK))
+                around = bool(mouth and self.track)
+                held = cache.latest(("block", around), (self.name, block), partial(self._block, block, decode, around))
             for number in wanted:
                 image, box = held[number]
-                yield Part(self.times[number], _decoded(image, colour) if self.track else image, box, self.size)
+                yield Part(
+                    self.times[number], _decoded(image, colour) if isinstance(image, bytes) else image, box, self.size
+                )
+
+    def _block(self, block: int, decode: Decode, mouth: bool) -> dict[int, Region]:
+        return dict(enumerate(self._mouths(block, decode) if mouth else self._regions(block, decode), block * BLOCK))
 
     def _regions(self, block: int, decode: Decode) -> Iterable[Region]:
         """If the cache lacks this block, it and those after it are cut from the video again, with no tracking."""

@@ -1,5 +1,7 @@
 """What a recorder, an editor or a codec leaves in a waveform, and that must not be taken for the speaker."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from avlab.dsp.spectrum import frame
@@ -8,6 +10,7 @@ STEP = 2.0**-15  # between two values of 16-bit sound
 SHORTEST_SILENCE = 0.01  # seconds; clipped peaks are shorter
 BAND_HZ = 100  # the resolution at which a band's edge is found
 HIGHEST_HZ = 11025  # no analysis looks further
+_kaiser = lru_cache(maxsize=8)(np.kaiser)
 
 
 def digital_silence(samples: np.ndarray, rate: int) -> np.ndarray:
@@ -35,7 +38,7 @@ def digital_silence(samples: np.ndarray, rate: int) -> np.ndarray:
 def spectrum_levels(samples: np.ndarray, rate: int) -> np.ndarray:
     """The level, in dB of full scale, that each band of 100 Hz reaches in its loud moments."""
     length = rate // BAND_HZ
-    window, frames = np.kaiser(length, 10), frame(samples, length, length)
+    window, frames = _kaiser(length, 10), frame(samples, length, length)
     powers = np.abs(np.fft.rfft(frames[:: len(frames) // 400 + 1] * window)) ** 2 / np.sum(window**2)
     return 10 * np.log10(np.percentile(powers[:, : HIGHEST_HZ // BAND_HZ], 97, axis=0) + 1e-20)
 

@@ -65,10 +65,16 @@ def dct(images: np.ndarray, coefficients: int = 100, *, drop: int = 0) -> np.nda
     images = _stack(images)
     if coefficients < 1 or drop < 0:
         raise AvlabError(f"Cannot drop {drop} coefficients and keep {coefficients}. Drop 0 or more; keep 1 or more.")
-    height, width = images.shape[-2:]
-    rows, columns = zigzag((height, width), drop + coefficients)
-    corner = _separable(images, cosine_basis(height, rows.max() + 1), cosine_basis(width, columns.max() + 1))
-    return np.ascontiguousarray(corner[..., rows[drop:], columns[drop:]])
+    corner, places = _dct_corner(*images.shape[-2:], drop + coefficients)
+    return corner(images).take(places[drop:], axis=-1)
+
+
+@lru_cache(maxsize=64)
+def _dct_corner(height: int, width: int, count: int) -> tuple["Separable", np.ndarray]:
+    """The transform to the corner that holds the zigzag's first cells, and their places in it."""
+    rows, columns = zigzag((height, width), count)
+    down, across = cosine_basis(height, rows.max() + 1), cosine_basis(width, columns.max() + 1)
+    return Separable(down, across), rows * len(across) + columns
 
 
 def inverse_dct(coefficients: np.ndarray, shape: tuple[int, int], *, drop: int = 0) -> np.ndarray:
@@ -111,11 +117,14 @@ def dwt(images: np.ndarray, wavelet: str = "haar", level: int = 2) -> np.ndarray
     deepest = max(height, width).bit_length()
     if not 0 <= level <= deepest:
         raise AvlabError(f"A {height} × {width} picture allows wavelet levels from 0 to {deepest}, not {level}.")
-    band = _separable(images, _low_pass(height, wavelet, level), _low_pass(width, wavelet, level))
-    return band.reshape(*band.shape[:-2], band.shape[-2] * band.shape[-1])
+    return _ll_band(height, width, wavelet, level)(images)
 
 
 @lru_cache(maxsize=64)
+def _ll_band(height: int, width: int, wavelet: str, level: int) -> "Separable":
+    return Separable(_low_pass(height, wavelet, level), _low_pass(width, wavelet, level))
+
+
 def _low_pass(size: int, wavelet: str, level: int) -> np.ndarray:
     """The transform is linear, so its matrix is the transform of the identity."""
     import pywt
@@ -139,23 +148,29 @@ def _stack(images: np.ndarray) -> np.ndarray:
     return images
 
 
-def _separable(images: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
-    """``down @ image @ across.T`` for each image: float32 for 8-bit and float32 images, otherwise float64."""
-    precision = np.float32 if images.itemsize == 1 or images.dtype == np.float32 else np.float64
-    stack, down, across = (
-        images.reshape(-1, *images.shape[-2:]),
-        down.astype(precision),
-        across.T.astype(precision, "C"),
-    )
-    strips = [(slice(None), slice(None))]
-    if not down.all():  # a wavelet's matrix is banded, so a few of its rows need only a few of the picture's
-        reaches = {top: np.flatnonzero(down[top : top + 8].any(axis=0)) for top in range(0, len(down), 8)}
-        strips = [(slice(top, top + 8), slice(reach[0], reach[-1] + 1)) for top, reach in reaches.items()]
-    result = np.empty((len(stack), len(down), across.shape[1]), precision)
-    for block in blocks(len(stack), stack.shape[1] * stack.shape[2] // 2 + 1):
-        pixels = stack[block].astype(precision, copy=False)
-        half = np.concatenate([down[rows, reach] @ pixels[:, reach] for rows, reach in strips], axis=1)
-        np.matmul(half, across, out=result[block])
-    if not np.isfinite(result[:, :, 0]).all():
-        raise AvlabError("The images hold NaN or infinity. Repair or leave out those pictures.")
-    return result if images.ndim == 3 else result[0]
+class Separable:
+    """``down @ image @ across.T`` for each image, row by row: float32 for 8-bit and float32 images, else float64."""
+
+    def __init__(self, down: np.ndarray, across: np.ndarray) -> None:
+        # A wavelet's matrix is banded, so a few of its rows need only a few of the picture's.
+        strips = [down] if down.all() else np.split(down, range(8, len(down), 8))
+        self.reaches = [
+            slice(used[0], used[-1] + 1) for strip in strips for used in [np.flatnonzero(strip.any(axis=0))]
+        ]
+        matrices = [strip[:, reach] for strip, reach in zip(strips, self.reaches, strict=True)] + [across.T]
+        self.matrices: dict[type, list[np.ndarray]] = {
+            kind: [each.astype(kind, "C") for each in matrices] for kind in (np.float32, np.float64)
+        }
+        self.shape = len(down), len(across)
+
+    def __call__(self, images: np.ndarray) -> np.ndarray:
+        precision = np.float32 if images.itemsize == 1 or images.dtype == np.float32 else np.float64
+        stack, (*strips, across) = images.reshape(-1, *images.shape[-2:]), self.matrices[precision]
+        result = np.empty((len(stack), *self.shape), precision)
+        for block in blocks(len(stack), stack.shape[1] * stack.shape[2] // 2 + 1):
+            pixels = stack[block].astype(precision, copy=False)
+            half = [strip @ pixels[:, reach] for strip, reach in zip(strips, self.reaches, strict=True)]
+            np.matmul(np.concatenate(half, axis=1) if len(half) > 1 else half[0], across, out=result[block])
+        if images.dtype.kind == "f" and not np.isfinite(result[:, :, 0]).all():
+            raise AvlabError("The images hold NaN or infinity. Repair or leave out those pictures.")
+        return result.reshape(*images.shape[:-2], self.shape[0] * self.shape[1])

@@ -1,5 +1,6 @@
 """Short-time analysis: frames, the window and the power spectrum (Chelali and Djeradi, eqs. 2, 3 and 6)."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -28,11 +29,21 @@ def waveform(samples: Any) -> np.ndarray:
         return samples.astype(np.float32) / half - (samples.dtype.kind == "u")
     if samples.dtype.kind != "f":
         raise AvlabError(f"Samples of type {samples.dtype} have no known full scale. Give floats from -1 to 1.")
-    if not np.isfinite(samples).all():
+    if not all_finite(samples):
         raise AvlabError("The samples hold NaN or infinity. Repair or leave out this recording.")
     return np.ascontiguousarray(samples, dtype=np.float32)
 
 
+def all_finite(values: np.ndarray) -> bool:
+    """Whether floats hold no NaN and no infinity. Their sum of squares shows that quickest, unless it overflows.
+
+    >>> all_finite(np.float32([1e30, 0])), all_finite(np.array([0, np.nan]))
+    (True, False)
+    """
+    return math.isfinite(np.vdot(values, values)) or bool(np.isfinite(values).all())
+
+
+@lru_cache(maxsize=64)
 def frame_sizes(rate: float, frame_ms: float, hop_ms: float, fft_size: int | None = None) -> tuple[int, int, int]:
     """Samples in a frame, in a hop and in the FFT (by default the least power of two that holds a frame).
 
@@ -57,7 +68,7 @@ def frame_times(n_frames: int, rate: float, frame_ms: float, hop_ms: float) -> n
     [0.01, 0.02, 0.03]
     """
     length, hop, _ = frame_sizes(rate, frame_ms, hop_ms)
-    return (np.arange(n_frames) * hop + length / 2) / rate
+    return np.arange(length / 2, length / 2 + n_frames * hop, hop) / rate
 
 
 def frame(samples: np.ndarray, length: int, hop: int) -> np.ndarray:

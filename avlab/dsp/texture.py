@@ -81,10 +81,15 @@ def clarity(images: np.ndarray) -> np.ndarray:
     True
     """
     down, across = (cosine_basis(size, 48).astype(np.float32) for size in images.shape[1:])
-    power = ((down @ images.astype(np.float32) @ across.T) ** 2).mean(axis=0)
-    order = np.hypot(*np.indices(power.shape))  # half-cycles across the picture
-    coarse, middling, fine = (
-        10 * np.log10(power[(low <= order) & (order < high)] + 0.01).mean()
-        for low, high in ((2, 8), (10, 20), (36, 70))
-    )
-    return np.array([middling, min(coarse - fine, -20 * np.log10(np.mean(images >= 254) + TINY))])
+    power = ((down @ images.astype(np.float32) @ across.T) ** 2).sum(axis=0) / len(images)
+    levels = 10 * np.log10(power + 0.01)
+    coarse, middling, fine = (levels[ring].mean() for ring in _rings(*power.shape))
+    white = np.count_nonzero(images >= 254) / images.size
+    return np.array([middling, min(coarse - fine, -20 * np.log10(white + TINY))])
+
+
+@lru_cache(maxsize=8)
+def _rings(rows: int, columns: int) -> list[np.ndarray]:
+    """Which cosines are coarse, middling and fine."""
+    order = np.hypot(*np.indices((rows, columns)))  # half-cycles across the picture
+    return [(low <= order) & (order < high) for low, high in ((2, 8), (10, 20), (36, 70))]

@@ -1,5 +1,9 @@
 """Operations along time: slopes, RASTA filtering, stretching to a fixed length, and finding the speech."""
 
+from bisect import bisect_left
+from functools import lru_cache
+from math import sqrt
+
 import numpy as np
 
 from avlab.dsp.spectrum import frame, frame_sizes, waveform
@@ -48,12 +52,18 @@ def stretch(frames: np.ndarray, count: int) -> np.ndarray:
     if count < 1:
         raise AvlabError(f"Cannot stretch to {count} frames. Ask for one or more.")
     frames = _floats(frames)
-    last = len(frames) - 1
+    neighbours, share = _between(len(frames), count)
+    before, after = frames.take(neighbours, axis=0)
+    return before + share.astype(frames.dtype, copy=False).reshape(-1, *[1] * (frames.ndim - 1)) * (after - before)
+
+
+@lru_cache(maxsize=1024)
+def _between(length: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The frames before and after each of ``count`` even places, and how far along between them it lies."""
+    last = length - 1
     places = np.arange(count) * last / (count - 1) if count > 1 else np.array([last / 2])
     before = places.astype(np.intp)
-    share = (places - before).astype(frames.dtype).reshape(-1, *[1] * (frames.ndim - 1))
-    start = frames.take(before, axis=0)
-    return start + share * (frames.take(before + 1, axis=0, mode="clip") - start)
+    return np.array([before, np.minimum(before + 1, last)]), places - before
 
 
 def speech_span(samples: np.ndarray, rate: float, *, range_db: float = 30, margin_ms: float = 20) -> tuple[int, int]:
@@ -68,17 +78,17 @@ def speech_span(samples: np.ndarray, rate: float, *, range_db: float = 30, margi
     samples = waveform(samples)
     hop = frame_sizes(rate, 10, 10)[1]
     blocks = frame(samples, hop, hop)
-    blocks = blocks - blocks.mean(axis=1, keepdims=True)  # an offset is not sound
-    power = np.vecdot(blocks, blocks)
+    blocks = blocks - blocks.sum(axis=1, keepdims=True) / hop  # an offset is not sound
+    padded = np.zeros(len(blocks) + 6)
+    padded[3:-3] = np.vecdot(blocks, blocks)
     # A running median of seven blocks removes anything of 30 ms or less, yet leaves onsets where they are.
-    neighbours = np.arange(len(power))[:, None] + np.arange(-3, 4)
-    power = np.sort(np.r_[power, 0].take(np.clip(neighbours, -1, len(power))), axis=1)[:, 3]
-    ranked = np.sort(power[power > 0])  # digital silence says nothing of the background
-    if not len(ranked):
+    power = np.sort(frame(padded, 7, 1))[:, 3]
+    ranked = sorted(filter(None, power.tolist()))  # digital silence says nothing of the background
+    if not ranked:
         return 0, len(samples)
     background, peak = ranked[len(ranked) // 10], ranked[-1]
-    threshold, clear = peak * 10 ** (-range_db / 10), min(4 * background, np.sqrt(peak) * np.sqrt(background))
-    if peak > 2 * background and np.sum(ranked < clear) >= 20:  # under 0.2 s of it may be a weak consonant instead
+    threshold, clear = peak * 10 ** (-range_db / 10), min(4 * background, sqrt(peak * background))
+    if peak > 2 * background and bisect_left(ranked, clear) >= 20:  # under 0.2 s of it may be a weak consonant instead
         threshold = max(threshold, clear)
-    loud, margin = np.flatnonzero(power >= threshold), round(rate * margin_ms / 1000)
+    (loud,), margin = (power >= threshold).nonzero(), round(rate * margin_ms / 1000)
     return max(0, int(loud[0]) * hop - margin), min(len(samples), (int(loud[-1]) + 1) * hop + margin)

@@ -15,7 +15,7 @@ from avlab.errors import AvlabError, NotTestable
 from avlab.evaluation.display import Shown, rates_table
 from avlab.evaluation.protocol import Protocol
 from avlab.evaluation.result import Result
-from avlab.evaluation.screening import screen
+from avlab.evaluation.screening import Screened, screen
 from avlab.models.scoring import seeded
 from avlab.systems.named import system as named_system
 
@@ -237,12 +237,9 @@ def compare_on(
     versions = [under(settings, protocol.corpus, seed) for settings in conditions.values()]
     tested = np.unique(np.concatenate([test for _, test in folds]))
     degraded = [rows.iloc[tested] for rows in versions if rows is not protocol.corpus]
-    screened, skipped, results = {}, {}, {}
-    for name, system in systems.items():
-        try:
-            screened[name] = screen(system, protocol, degraded)
-        except NotTestable as reason:
-            skipped[name] = str(reason)
+    verdicts = dict(zip(systems, screen(list(systems.values()), protocol, degraded), strict=True))
+    screened = {name: verdict for name, verdict in verdicts.items() if isinstance(verdict, Screened)}
+    skipped, results = {name: str(verdicts[name]) for name in systems if name not in screened}, {}
     fair = {name: screened[name].fair(systems[name]) for name in screened}
     for name, outcome in protocol.run(fair, protocol.rounds(folds, versions)).items():
         if isinstance(outcome, NotTestable):

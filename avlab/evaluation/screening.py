@@ -15,7 +15,8 @@ from avlab.evaluation.leaks import check_folds
 from avlab.evaluation.protocol import Protocol
 from avlab.evaluation.scores import rows_identities, system_identity
 from avlab.fusion.streams import Fusion
-from avlab.models.scoring import streams_read, usable
+from avlab.io import media
+from avlab.models.scoring import read_together, streams_read, usable
 from avlab.systems.pretrained import Pretrained
 
 
@@ -42,23 +43,32 @@ def without_streams(fusion: Fusion, names: Sequence[str]) -> Fusion:
 
 
 @cache.session()
-def screen(system: Any, protocol: Protocol, degraded: Sequence[pd.DataFrame] = ()) -> Screened:
-    """Raises for bad rows, a missing modality or a leak. Also computes the features, on all cores."""
+def screen(
+    systems: Sequence[Any], protocol: Protocol, degraded: Sequence[pd.DataFrame] = ()
+) -> list[Screened | NotTestable]:
+    """For each system, what qualifies its rates, or why it cannot be tested. Raises for bad rows or a leak.
 
-    def attempt(_: list[int]) -> list[Screened | NotTestable]:
+    It also computes the features, on all cores: first those of the clean rows, so that a fault is reported early.
+    """
+
+    def verdict(system: Any) -> Screened | NotTestable:
         try:
-            return [_screened(system, protocol, degraded)]
+            return _screened(system, protocol, degraded)
         except NotTestable as reason:
-            return [reason.with_traceback(None)]
+            return reason.with_traceback(None)
+
+    def attempt(missing: list[int]) -> list[Screened | NotTestable]:
+        read_together(new := [systems[index] for index in missing], [protocol.corpus])
+        verdicts = list(map(verdict, new))
+        passed = [each.fair(system) for each, system in zip(verdicts, new, strict=True) if isinstance(each, Screened)]
+        read_together(passed, degraded)
+        return verdicts
 
     folds = [(train.tobytes(), test.tobytes()) for train, test in protocol.folds]
-    tables = rows_identities([protocol.corpus, *degraded], system)
-    source = protocol.corpus.attrs.get("manifest")
-    key = cache.key("checks", system_identity(system), tables, folds, protocol.labels.tolist(), source)
-    (verdict,) = cache.remember([key], attempt)
-    if isinstance(verdict, NotTestable):
-        raise verdict
-    return verdict
+    setting = cache.key("protocol", folds, protocol.labels.tolist(), protocol.corpus.attrs.get("manifest"))
+    tables = [protocol.corpus, *degraded]
+    keys = [cache.key("checks", system_identity(each), rows_identities(tables, each), setting) for each in systems]
+    return cache.remember(keys, attempt)
 
 
 def _screened(system: Any, protocol: Protocol, degraded: Sequence[pd.DataFrame]) -> Screened:
@@ -66,7 +76,6 @@ def _screened(system: Any, protocol: Protocol, degraded: Sequence[pd.DataFrame])
     good = usable(system, corpus)
     for rows in degraded:
         _check_degradable(rows, streams)
-        usable(system, rows)
     with cache.session() as session:
         if (protocol, streams) not in session:
             session[protocol, streams] = check_folds(corpus, protocol.folds, streams)
@@ -113,6 +122,8 @@ def _framing_clue(corpus: pd.DataFrame) -> str:
 
 def _check_degradable(rows: pd.DataFrame, streams: tuple[str, ...]) -> None:
     """Precomputed features cannot be degraded. A fusion would take that for a missing stream, and mislead."""
+    files = zip(rows["audio"].tolist(), rows["visual"].tolist(), strict=True)
+    rows = rows[["precomputed" in map(media.kind, filter(None, pair)) for pair in files]]
     for line, clip in zip(rows.index, clips(rows), strict=True):
         degraded = {"sound": clip.degradation.adds_noise, "picture": clip.degradation.damages_picture}
         try:

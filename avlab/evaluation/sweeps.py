@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from avlab import cache
@@ -39,17 +40,24 @@ class Sweep(Comparison):
         if not candidates:
             raise NotTestable("The grid has no setting in the range that is asked about.")
         protocol, scores, chosen = self.protocol, [], []
-        for fold, (train, _) in enumerate(protocol.folds):
-            outcomes = protocol.run(candidates, protocol.rounds(protocol.development_folds(train, most=2)))
-            held_out = {setting: each[0] for setting, each in outcomes.items() if isinstance(each, list)}
-            if not held_out:
-                raise NotTestable("Choosing a setting needs more training takes, to hold some out.")
+        inner = [protocol.development_folds(train, most=2) for train, _ in protocol.folds]
+        outer = np.repeat(range(len(inner)), list(map(len, inner)))  # the fold to which each inner one belongs
+        outcomes = protocol.run(candidates, protocol.rounds(list(chain(*inner))))
+        tried = {setting: each[0] for setting, each in outcomes.items() if isinstance(each, list)}
+        if not tried:
+            raise NotTestable("Choosing a setting needs more training takes, to hold some out.")
+        for fold in range(len(inner)):
+            held_out = {setting: _part(each, outer[each.tested["fold"]] == fold) for setting, each in tried.items()}
             chosen.append(min(held_out, key=lambda setting: (held_out[setting].errors, held_out[setting].eer)))
             result = self[chosen[-1]]
             scores.append(result.scores[result.tested["fold"].to_numpy() == fold])
         return replace(
             result, system="chosen on training rows", scores=pd.concat(scores), chosen=tuple(chosen), evidence={}
         )
+
+
+def _part(result: Result, rows: np.ndarray) -> Result:
+    return replace(result, tested=result.tested[rows], scores=result.scores[rows], evidence={})
 
 
 @cache.session()

@@ -126,7 +126,9 @@ def verify(
     (estimator,) = prepare({"": system}, seed).values()
     protocol = Protocol(corpus, split, groups=groups, impostors=impostors)
     heard = under(degradation, protocol.corpus, seed)
-    screened = screen(estimator, protocol, [heard] if degradation else [])
+    (screened,) = screen([estimator], protocol, [heard] if degradation else [])
+    if isinstance(screened, NotTestable):
+        raise screened
     estimator = screened.fair(estimator)
     tests = [{"true claim": heard.iloc[test]} for _, test in protocol.folds]
     for test in tests if impersonation else ():

@@ -1,4 +1,4 @@
-"""What every feature shares: reading each row once, in parallel, through the cache, and naming the rows that fail."""
+"""What every feature shares: being a transformer of rows, and naming the rows that fail."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,18 +11,15 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from avlab import cache
 from avlab.corpus.clip import Clip, clips
 from avlab.corpus.manifest import where
+from avlab.dsp.spectrum import all_finite
 from avlab.errors import AvlabError, BadRows, MissingStream, NotTestable, UnusableMedia
-from avlab.fingerprint import BOOKKEEPING, fingerprint
+from avlab.features import storage
+from avlab.fingerprint import BOOKKEEPING
 from avlab.frames import Frames, column, numbered_names
-from avlab.parallel import map_all
 
-LAYERS = ("dsp", "io", "lips", "datasets", "corpus", "features")
-CHUNK = 64  # most clips in one task, and in one write to the cache
 BLOCK = 8192  # clips whose features are in memory at once while they are only being checked
-HELD_BYTES = 120e6  # of features that a session keeps in memory
 
 
 class Stateless(TransformerMixin, BaseEstimator):
@@ -131,35 +128,12 @@ class Feature(Stateless):
         return ~failed
 
     def _outcomes(self, rows: list[Clip]) -> Iterator[Any]:
-        """Each clip's feature, or the error that stands in its place. A session keeps the first few in memory."""
-        recipe = cache.key("recipe", cache.code_version(*LAYERS), fingerprint(self), self.networks())
+        """Each clip's feature, or the error that stands in its place."""
         for first in range(0, len(rows), BLOCK):
-            with cache.session() as session:
-                held, block = session.setdefault(recipe, {}), rows[first : first + BLOCK]
-                fresh = self._stored(recipe, [clip for clip in block if clip not in held])
-                values = [fresh[clip] if clip in fresh else held[clip] for clip in block]
-                session["bytes"] = session.get("bytes", 0) + sum(map(_seal, fresh.values()))
-                if session["bytes"] < HELD_BYTES:
-                    held |= fresh
-            yield from values
+            yield from storage.values(self, rows[first : first + BLOCK])
 
-    def _stored(self, recipe: str, rows: list[Clip]) -> dict[Clip, Any]:
-        keys = {clip: cache.key(type(self).__name__, recipe, *map(clip.identity, self.streams)) for clip in rows}
-        found = cache.lookup(list(keys.values())) if keys else {}
-        missing = list({name: clip for clip, name in keys.items() if name not in found}.items())
-        size = min(CHUNK, len(missing) // 16 + 1)
-        chunks = [dict(missing[first : first + size]) for first in range(0, len(missing), size)]
-        for fresh in map_all(self._extract_chunk, chunks, type(self).__name__):
-            found |= fresh
-        return {clip: found[name] for clip, name in keys.items()}
-
-    def _extract_chunk(self, chunk: dict[str, Clip]) -> dict[str, Any]:
-        """It looks in the cache again, since another run may have got there first."""
-        rows = list(chunk.values())
-        values = cache.remember(list(chunk), lambda missing: [self._attempt(rows[index]) for index in missing])
-        return dict(zip(chunk, values, strict=True))
-
-    def _attempt(self, clip: Clip) -> Any:
+    def outcome(self, clip: Clip) -> Any:
+        """What ``extract`` gives, checked and as float32; or the error that stands in its place."""
         try:
             value = self.extract(clip)
         except UnusableMedia as error:
@@ -167,17 +141,9 @@ class Feature(Stateless):
         numbers = np.asarray(value, dtype=np.float32)
         if numbers.ndim != (2 if isinstance(value, Frames) else 1):
             raise AvlabError(f"{type(self).__name__}.extract must return a vector, or Frames(values, times).")
-        if not numbers.size or not np.isfinite(numbers).all():
+        if not numbers.size or not all_finite(numbers):
             return UnusableMedia(f"its {type(self).__name__} values are empty or not finite. Check the recording.")
         return Frames(numbers, value.times) if isinstance(value, Frames) else numbers
-
-
-def _seal(value: Any) -> int:
-    """Make an array read-only, as several systems may share it, and give its size in bytes."""
-    if not isinstance(value, np.ndarray):
-        return 0
-    value.flags.writeable = False
-    return value.nbytes
 
 
 def _refuse(rows: pd.DataFrame, values: list[Any], bad: np.ndarray) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from avlab import cache
 from avlab.corpus.clip import Clip, Shape
 from avlab.dsp import noise, texture
 from avlab.dsp.spectrum import frame_times
@@ -63,13 +64,12 @@ class RootCepstra(Feature):
             raise AvlabError(f"power, normalise and share are from 0 to 1, and only normalise may be 0; not {self}.")
         if (precomputed := clip.precomputed("sound")) is not None:
             return precomputed
-        samples, rate, _ = sound = clip.sound()
-        energies = noise.mel_energies(samples, rate, filters=self.filters)
+        sound, energies = clip.sound(), _mel_energies(clip, self.filters)
         kept = noise.clearest_frames(energies, self.share)
         values = noise.root_cepstra(
             energies, kept, coefficients=self.coefficients, power=self.power, normalise=self.normalise
         )
-        return Frames(values, sound.clock(frame_times(len(kept), rate, noise.FRAME_MS, noise.HOP_MS)[kept]))
+        return Frames(values, sound.clock(frame_times(len(kept), sound.rate, noise.FRAME_MS, noise.HOP_MS)[kept]))
 
 
 class SoundQuality(Feature):
@@ -85,8 +85,7 @@ class SoundQuality(Feature):
     streams = ("sound",)
 
     def extract(self, clip: Clip) -> np.ndarray:
-        samples, rate, _ = clip.sound()
-        return np.array([noise.dynamic_range(noise.mel_energies(samples, rate))])
+        return np.array([noise.dynamic_range(_mel_energies(clip))])
 
 
 class Texture(Feature):
@@ -163,6 +162,14 @@ class PictureQuality(Feature):
 
     def extract(self, clip: Clip) -> np.ndarray:
         return texture.clarity(_few(clip, self.region))
+
+
+def _mel_energies(clip: Clip, filters: int = 48) -> np.ndarray:
+    def analyse() -> np.ndarray:
+        samples, rate, _ = clip.sound()
+        return noise.mel_energies(samples, rate, filters=filters)
+
+    return cache.latest(("mel energies", filters), clip.identity("sound"), analyse)
 
 
 def _few(clip: Clip, region: str, shape: Shape | None = None) -> np.ndarray:

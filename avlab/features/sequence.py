@@ -145,13 +145,10 @@ class Align(Stateless):
             clock = max(clocks, key=lambda times: (times[-1] - times[0]) / (len(times) - 1) if len(times) > 1 else 0)
             first, last = max(times[0] for times in clocks), min(times[-1] for times in clocks)
             outside = np.maximum(first - clock, clock - last)
-            clock = clock[outside <= max(outside.min(), 1e-6)]
+            kept = outside <= max(outside.min(), 1e-6)
             for index, (frames, times) in enumerate(zip(streams, clocks, strict=True)):
-                place = np.interp(clock, times, np.arange(len(times)))
-                before = place.astype(int)
-                share = (place - before).astype(np.float32)[:, None]
-                values = frames[before] * (1 - share) + frames[np.minimum(before + 1, len(times) - 1)] * share
-                aligned[row, index] = Frames(values, clock)
+                values = frames[kept] if times is clock else _at(clock[kept], times, np.asarray(frames))
+                aligned[row, index] = Frames(values, clock[kept])
         return aligned
 
 
@@ -192,11 +189,19 @@ class EachFrame(TransformerMixin, BaseEstimator):
         return numbered_names(self, len(self.transformers_))
 
 
+def _at(clock: np.ndarray, times: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """Frames at other times, by linear interpolation."""
+    place = np.interp(clock, times, np.arange(len(times)))
+    before = place.astype(int)
+    share = (place - before).astype(np.float32)[:, None]
+    return frames.take(before, axis=0) * (1 - share) + frames.take(before + 1, axis=0, mode="clip") * share
+
+
 def _vectors(X: np.ndarray, reduce: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     streams = [[reduce(np.asarray(frames)) for frames in stream] for stream in frame_table(X).T]
     if any(len({len(vector) for vector in stream}) > 1 for stream in streams):
         raise AvlabError("The rows have different numbers of coefficients. Compute all rows' features alike.")
-    return np.hstack([np.stack(stream) for stream in streams])
+    return np.hstack(list(map(np.array, streams))) if len(streams) > 1 else np.array(streams[0])
 
 
 def _frames(X: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

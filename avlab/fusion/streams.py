@@ -1,8 +1,7 @@
 """Decision-level fusion: each stream has its own system, and a rule joins their scores."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import product
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,22 +12,20 @@ from avlab.corpus.splits import inner_folds
 from avlab.errors import AvlabError, BadRows, NotTestable
 from avlab.fusion.rules import RULES
 from avlab.models.classifier import SpeakerClassifier
-from avlab.models.scoring import score, seeded, train, usable
+from avlab.models.scoring import read_together, score, seeded, train, usable
 from avlab.models.wrappers import augmented_copies
 
 MAX_MEASURES = 4
 MAX_AUGMENTED = 10  # rows of each speaker and fold in each augmented copy: the rule has few weights to learn
 
-Task = tuple[Any, pd.DataFrame, np.ndarray, pd.DataFrame]  # a system, its training rows, their speakers, and test rows
-Scorer = Callable[[list[Task]], list[np.ndarray]]  # for each task, test rows × those speakers, sorted
 
+class RuleFold(NamedTuple):
+    """The streams learn ``rows`` and their ``speakers``. The rule learns from their scores of ``tests``."""
 
-def train_and_score(tasks: list[Task]) -> list[np.ndarray]:
-    """The plain ``Scorer``."""
-    return [
-        score(train(system, rows, speakers, optional=True), tests, list(np.unique(speakers)), optional=True)
-        for system, rows, speakers, tests in tasks
-    ]
+    rows: pd.DataFrame
+    speakers: np.ndarray
+    tests: pd.DataFrame
+    truth: np.ndarray
 
 
 class Fusion(SpeakerClassifier):
@@ -102,31 +99,39 @@ class Fusion(SpeakerClassifier):
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         """Train the rule, and then each stream on all the rows."""
-        self.fit_rule(X, y)
-        self.named_streams_ = {name: train(each, X, y, optional=True) for name, each in self.seeded_streams().items()}
+        systems, folds, held_out = self.seeded_streams(), self.rule_folds(X, y), []
+        read_together([self], [fold.tests for fold in folds])
+        for rows, speakers, tests, _ in folds:
+            models = (train(system, rows, speakers, optional=True) for system in systems.values())
+            held_out.append([score(model, tests, list(np.unique(speakers)), optional=True) for model in models])
+        self.fit_rule(X, y, folds, held_out)
+        self.named_streams_ = {name: train(system, X, y, optional=True) for name, system in systems.items()}
         return self
 
-    def fit_rule(self, X: pd.DataFrame, y: Any, scorer: Scorer = train_and_score) -> Self:
-        """Train the rule alone, on the held-out scores that ``scorer`` gives. Evaluation passes one that remembers."""
-        systems, labels = self.seeded_streams(), np.asarray(y)
+    def rule_folds(self, X: pd.DataFrame, y: Any) -> list[RuleFold]:
+        """Folds of the training rows. The rows that each holds out are followed by their degraded ``copies``."""
         if isinstance(self.rule, str) and self.rule not in RULES:
             raise AvlabError(f"There is no rule {self.rule!r}. Use {', '.join(RULES)}.")
-        if unknown := set(self.quality or ()) - set(systems):
+        if unknown := set(self.quality or ()) - set(dict(self.streams)):
             raise AvlabError(f"quality names {', '.join(sorted(unknown))}, which is not one of the streams.")
-        self.classes_, truth = np.unique(labels, return_inverse=True)
-        folds, tasks, held_out, truths = inner_folds(X, labels), [], [X[:0]], [truth[:0]]
-        for inside, outside in folds:
+        labels, folds = np.asarray(y), []
+        for inside, outside in inner_folds(X, labels):
             some, copies = augmented_copies(X.iloc[outside], labels[outside], self.copies, MAX_AUGMENTED)
-            held_out.append(pd.concat([X.iloc[outside], *copies]))
-            truths += [truth[outside], *[truth[outside[some]]] * len(copies)]
-            tasks += list(product(systems.values(), [X.iloc[inside]], [labels[inside]], held_out[-1:]))
-        ends, found = np.cumsum([len(rows) for rows in held_out]), iter(scorer(tasks))
-        scores = np.full((ends[-1], len(systems), len(self.classes_)), np.nan)
-        for (inside, _), fold in zip(folds, np.split(scores, ends)[1:], strict=False):
-            fold[..., np.unique(truth[inside])] = np.stack([next(found) for _ in systems], axis=1)
-        scored, quality = ~np.isnan(scores).all(axis=(1, 2)), self.stream_quality(pd.concat(held_out), scores)
+            truth = labels[np.concatenate([outside, *[outside[some]] * len(copies)])]
+            folds.append(RuleFold(X.iloc[inside], labels[inside], pd.concat([X.iloc[outside], *copies]), truth))
+        return folds
+
+    def fit_rule(self, X: pd.DataFrame, y: Any, folds: Sequence[RuleFold], held_out: Any) -> Self:
+        """Train the rule alone. For each fold and stream, ``held_out`` has its tests × its speakers, sorted."""
+        self.classes_, tests = np.unique(y), pd.concat([X[:0], *(fold.tests for fold in folds)])
+        truth = self.classes_.searchsorted(np.concatenate([self.classes_[:0], *(fold.truth for fold in folds)]))
+        scores = np.full((len(tests), len(self.streams), len(self.classes_)), np.nan)
+        parts = np.split(scores, np.cumsum([len(fold.tests) for fold in folds], dtype=int))
+        for fold, part, by_stream in zip(folds, parts, held_out, strict=False):
+            part[..., self.classes_.searchsorted(np.unique(fold.speakers))] = np.stack(by_stream, axis=1)
+        scored, quality = ~np.isnan(scores).all(axis=(1, 2)), self.stream_quality(tests, scores)
         rule = seeded(RULES[self.rule]() if isinstance(self.rule, str) else self.rule, self.random_state)
-        self.rule_ = rule.fit(scores[scored], np.concatenate(truths)[scored], quality[scored])
+        self.rule_ = rule.fit(scores[scored], truth[scored], quality[scored])
         return self
 
     def stream_scores(self, X: pd.DataFrame) -> np.ndarray:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from avlab.dsp.channel import STEP, digital_silence
+from avlab.dsp.spectrum import all_finite
 from avlab.errors import MissingStream, UnusableMedia
 from avlab.io import container
 from avlab.io.files import SLACK, File, check_span, cut_short, falls_short, kind, reading, short_name, span
@@ -59,6 +60,8 @@ class Sound:
 
     def clock(self, seconds: Any) -> Any:
         """Times in the samples as seconds from the span's start, on the clock that the pictures share."""
+        if not self.gaps:
+            return self.offset + seconds
         places, lengths = np.reshape(self.gaps, (-1, 2)).T
         return self.offset + seconds + np.append(0, lengths.cumsum())[places.searchsorted(seconds, "right")]
 
@@ -78,14 +81,14 @@ def read_sound(path: File, *, start: float | None = None, end: float | None = No
     if not len(channels):
         raise UnusableMedia(f"{short_name(path)} has no sound in this span. Check the file, and start and end.")
     samples = mono(channels)
-    if not np.isfinite(samples).all():
+    if not all_finite(samples):
         raise UnusableMedia(f"{short_name(path)} holds samples that are NaN or infinite. Export it again.")
     edges = [0, *digital_silence(samples, native).ravel().tolist(), len(samples)]
     kept = [(first, last) for first, last in zip(edges[::2], edges[1::2], strict=True) if first < last]
     if not kept:
         raise UnusableMedia(f"{short_name(path)} is digital silence. Record it again, or remove the row.")
-    samples = np.concatenate([samples[first:last] for first, last in kept])
-    samples -= samples.sum() / len(samples)
+    samples = np.concatenate([samples[first:last] for first, last in kept]) if len(edges) > 2 else samples
+    samples = samples - samples.sum() / len(samples)
     places = accumulate((last - first) / native for first, last in kept)
     gaps = tuple(zip(places, ((after[0] - before[1]) / native for before, after in pairwise(kept)), strict=False))
     if rate and rate != native:
@@ -132,7 +135,9 @@ def _usual_wave(path: File, start: float, end: float) -> tuple[np.ndarray, int, 
         first, last = round(start * rate), round(min(end * rate, frames))
         file.seek(2 * width * first, os.SEEK_CUR)
         steps = np.frombuffer(file.read(2 * width * max(last - first, 0)), "<i2").reshape(-1, width)
-    return steps * np.float32(STEP), rate, 0.0
+    channels = steps.astype(np.float32)
+    channels *= STEP
+    return channels, rate, 0.0
 
 
 def open_plain(path: File) -> Any:

@@ -73,14 +73,12 @@ class FuzzyART:
 
     def choices(self, values: np.ndarray) -> Iterator[np.ndarray]:
         """The choice function |I ∧ w| / (alpha + |w|), as successive blocks of rows × categories."""
-        patterns, weights = self.code(values), np.ascontiguousarray(self.weights.T)
+        from avlab.models.choice import choice_function
+
+        patterns, weights = np.ascontiguousarray(self.code(values)), np.ascontiguousarray(self.weights.T)
         sizes, step = self.choice + self.weights.sum(axis=1), max(1, BLOCK // len(self.weights))
         for start in range(0, len(patterns), step):
-            block = patterns[start : start + step]
-            overlaps = np.zeros((len(block), len(sizes)), weights.dtype)
-            for component, weight in zip(block.T, weights, strict=True):
-                overlaps += np.minimum(component[:, None], weight)
-            yield overlaps / sizes
+            yield choice_function(patterns[start : start + step], weights, sizes)
 
     def _widen(self, values: np.ndarray) -> None:
         """Stretch the range over new values, leaving every box where it is."""
@@ -139,12 +137,14 @@ class FuzzyARTMAP(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        from avlab.models.choice import mean_of_winners
+
         check_is_fitted(self, "art_a_")
         inputs = validate_data(self, X, dtype=FLOATS, reset=False)
         centres = 0.5 * np.add(*self.art_b_.boxes(), dtype=np.float64)[self.art_a_.links]
         count = min(self.winners, len(centres))
-        best = (np.argpartition(-choices, count - 1, axis=1)[:, :count] for choices in self.art_a_.choices(inputs))
-        return np.vstack([centres[chosen].mean(axis=1) for chosen in best]).reshape(-1, *self.target_shape_)
+        means = [mean_of_winners(choices, centres, count) for choices in self.art_a_.choices(inputs)]
+        return np.vstack(means).reshape(-1, *self.target_shape_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

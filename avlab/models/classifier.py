@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
+from avlab.dsp.spectrum import all_finite
 from avlab.errors import AvlabError
 from avlab.frames import frame_table
 
@@ -55,7 +56,7 @@ def utterances(X: np.ndarray, width: int | None = None) -> list[np.ndarray]:
     if any(len({len(frames) for frames in streams}) > 1 for streams in table):
         raise AvlabError("The streams have different numbers of frames. Put Align() before this step.")
     joined = [np.asarray(streams[0] if len(streams) == 1 else np.hstack(streams), np.float32) for streams in table]
-    if not joined or not all(frames.size and np.isfinite(frames).all() for frames in joined):
+    if not joined or not all(frames.size and all_finite(frames) for frames in joined):
         raise AvlabError("Expected rows with at least one frame each, and no NaN or infinity.")
     if any(frames.shape[1] != (width or joined[0].shape[1]) for frames in joined):
         raise AvlabError("The rows have different numbers of coefficients. Use the same features for all of them.")

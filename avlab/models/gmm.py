@@ -5,6 +5,7 @@ Processing Letters 13(5), 2006.
 """
 
 from collections.abc import Iterator
+from itertools import chain, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from avlab.frames import numbered_names
 from avlab.models.classifier import SpeakerClassifier, check_counts, utterances
 
 FRAMES_PER_COMPONENT = 500  # more add time but no accuracy
+BLOCK = 1024  # frames that are worked on at once, which fit the processor's cache
 VARIANCE_FLOOR = 0.01  # as a share of the variance of all frames
 
 
@@ -59,10 +61,10 @@ class UniversalBackgroundModel(BaseEstimator):
         count = max(1, min(self.components, len(frames) // 20))
         self.weights_, self.means_ = np.full(count, 1 / count), frames[random.choice(len(frames), count, replace=False)]
         self.variances_ = np.ones_like(self.means_)
-        blocks = [powers(block) for block in np.array_split(frames, 1 + len(frames) // 1024)]  # each fits the cache
+        blocks = [powers(block) for block in np.array_split(frames, 1 + len(frames) // BLOCK)]
         for _ in range(self.iterations):
             terms = self._terms()
-            moments = np.sum([_moments(terms, block) for block in blocks], axis=0)
+            moments = np.sum([_posteriors(terms, block) @ block.T for block in blocks], axis=0)
             self.means_, squares = np.hsplit(moments[:, 1:] / moments[:, :1], 2)
             self.weights_ = moments[:, 0] / len(frames)
             self.variances_ = np.maximum(squares - self.means_**2, VARIANCE_FLOOR)
@@ -73,22 +75,29 @@ class UniversalBackgroundModel(BaseEstimator):
         return terms
 
     def _statistics(self, clips: list[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each clip, each component's share of the frames, and their summed offsets from it in its deviations."""
+        """Each component's share of a clip's frames, and their summed offsets from it in its deviations.
+
+        They come for a few clips at a time, as clips × components × 1 and clips × components × coefficients.
+        """
         terms, deviations = self._terms(), np.sqrt(self.variances_)
-        for clip in clips:
-            moments = _moments(terms, powers((clip - self.centre_) / self.scale_))
-            counts, sums = moments[:, :1], moments[:, 1 : 1 + clip.shape[1]]
+        ends = np.cumsum([len(clip) for clip in clips])
+        for rows in np.split(np.arange(len(clips)), np.flatnonzero(np.diff(ends // BLOCK)) + 1):
+            columns = powers((np.concatenate([clips[row] for row in rows]) - self.centre_) / self.scale_)
+            shares, firsts = _posteriors(terms, columns), np.ascontiguousarray(columns[: 1 + len(self.centre_)].T)
+            spans = pairwise(np.cumsum([0, *(len(clips[row]) for row in rows)]).tolist())
+            moments = np.array([shares[:, first:last] @ firsts[first:last] for first, last in spans])
+            counts, sums = moments[..., :1], moments[..., 1:]
             yield counts, (sums - counts * self.means_) / deviations
 
 
-def _moments(terms: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Components × sums of (1, x, x²), each frame weighted by the component's posterior."""
+def _posteriors(terms: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Components × frames: each component's share of each frame."""
     posteriors = terms @ columns
     posteriors -= posteriors.max(axis=0)
     # The floor keeps every component alive, and keeps out denormal numbers, which are very slow.
     np.exp(np.maximum(posteriors, -40, out=posteriors), out=posteriors)
     posteriors /= posteriors.sum(axis=0)
-    return posteriors @ columns.T
+    return posteriors
 
 
 class Supervector(TransformerMixin, UniversalBackgroundModel):
@@ -121,8 +130,9 @@ class Supervector(TransformerMixin, UniversalBackgroundModel):
         check_is_fitted(self, "means_")
         clips, roots = utterances(X, len(self.centre_)), np.sqrt(self.weights_)[:, None]
         vectors = np.empty((len(clips), self.means_.size), np.float32)
-        for vector, (counts, offsets) in zip(vectors, self._statistics(clips), strict=True):
-            vector[:] = (roots * offsets / (counts + self.relevance)).ravel()
+        shifts = (roots * offsets / (counts + self.relevance) for counts, offsets in self._statistics(clips))
+        for vector, shift in zip(vectors, chain.from_iterable(shifts), strict=True):
+            vector[:] = shift.ravel()
         return vectors
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -156,7 +166,8 @@ class GMMUBM(SpeakerClassifier, UniversalBackgroundModel):
         self._fit_background(clips)
         counts = np.zeros((len(self.classes_), len(self.means_), 1))
         offsets = np.zeros((len(self.classes_), *self.means_.shape))
-        for label, (clip_counts, clip_offsets) in zip(labels, self._statistics(clips), strict=True):
+        each_clip = chain.from_iterable(zip(*block, strict=True) for block in self._statistics(clips))
+        for label, (clip_counts, clip_offsets) in zip(labels, each_clip, strict=True):
             counts[label] += clip_counts
             offsets[label] += clip_offsets
         self.shifts_ = offsets / (counts + self.relevance)
@@ -167,4 +178,9 @@ class GMMUBM(SpeakerClassifier, UniversalBackgroundModel):
         check_is_fitted(self, "shifts_")
         shifts, costs = self.shifts_.reshape(len(self.shifts_), -1), 0.5 * (self.shifts_**2).sum(axis=2)
         statistics = self._statistics(utterances(X, len(self.centre_)))
-        return np.array([(shifts @ sums.ravel() - costs @ counts[:, 0]) / counts.sum() for counts, sums in statistics])
+        return np.vstack(
+            [
+                (sums.reshape(len(sums), -1) @ shifts.T - counts[..., 0] @ costs.T) / counts.sum(axis=1)
+                for counts, sums in statistics
+            ]
+        )

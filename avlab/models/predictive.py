@@ -15,6 +15,7 @@ from avlab.frames import frame_table, spread
 from avlab.models.classifier import SpeakerClassifier, check_counts, utterances
 
 Pair = tuple[np.ndarray, np.ndarray]
+BLOCK = 64  # clips that are scored at once
 SAMPLE_CLIPS = 2000  # enough for what all speakers share
 
 
@@ -24,12 +25,14 @@ def motion(frames: np.ndarray) -> np.ndarray:
     >>> motion(np.array([[10.0], [30.0]])).tolist()
     [[-1.0], [1.0]]
     """
-    centred = frames - frames.mean(axis=0)
+    centred = frames - frames.sum(axis=0) / len(frames)
     return centred / (np.sqrt(np.vdot(centred, centred) / centred.size) or 1)
 
 
 def with_context(frames: np.ndarray, context: int) -> np.ndarray:
     """Each frame between its ``context`` neighbours on either side. The end frames are repeated."""
+    if not context:
+        return frames
     places = np.arange(len(frames))[:, None] + np.arange(-context, context + 1)
     return frames.take(places, axis=0, mode="clip").reshape(len(frames), -1)
 
@@ -48,20 +51,23 @@ def moving_pairs(X: np.ndarray, widths: tuple[int, int] | None = None) -> dict[i
     }
 
 
-def explained(predicted: np.ndarray, lips: np.ndarray, caution: float = 0.0) -> float:
+def explained(predicted: np.ndarray, lips: np.ndarray, caution: float = 0.0, starts: Any = (0,)) -> np.ndarray:
     """1 - squared error / motion, less ``caution`` standard deviations of that share over all orders of the frames.
 
     A model that merely knows a speaker's mouth shapes fits well by luck more often than others do. A deduction
-    takes that advantage away, but with it much true evidence.
+    takes that advantage away, but with it much true evidence. The frames are those of clips that begin at ``starts``,
+    and each clip gets a share.
 
-    >>> explained(np.array([[-0.5], [0.5]]), np.array([[-1.0], [1.0]]))
-    0.75
+    >>> explained(np.array([[-0.5], [0.5]]), np.array([[-1.0], [1.0]])).tolist()
+    [0.75]
     """
-    predicted = predicted - predicted.mean(axis=0)
-    gain = 2 * np.vdot(predicted, lips) - np.vdot(predicted, predicted)
+    lengths = np.diff(starts, append=len(lips))
+    predicted = predicted - np.repeat(np.add.reduceat(predicted, starts) / lengths[:, None], lengths, axis=0)
+    gain = np.add.reduceat(2 * np.vecdot(predicted, lips) - np.vecdot(predicted, predicted), starts)
     if caution:
-        gain -= caution * 2 * np.linalg.norm(predicted @ lips.T) / np.sqrt(len(lips) - 1)
-    return float(gain / np.vdot(lips, lips))
+        clips = zip(np.split(predicted, starts[1:]), np.split(lips, starts[1:]), strict=True)
+        gain -= caution * 2 * np.array([np.linalg.norm(guess @ true.T) for guess, true in clips]) / np.sqrt(lengths - 1)
+    return gain / np.add.reduceat(np.vecdot(lips, lips), starts)
 
 
 class Predictive(SpeakerClassifier):
@@ -134,14 +140,15 @@ class Predictive(SpeakerClassifier):
         check_is_fitted(self, "regressors_")
         scores = np.full((len(X), len(self.classes_)), np.nan)
         pairs = moving_pairs(X, self.widths_)
-        for start in range(0, len(pairs), 256):
-            rows = list(pairs)[start : start + 256]
-            sounds, lips = zip(*(self._example(*pairs[row]) for row in rows), strict=True)
-            sound, ends = np.concatenate(sounds), np.cumsum([len(frames) for frames in lips])
+        for start in range(0, len(pairs), BLOCK):
+            rows = list(pairs)[start : start + BLOCK]
+            sounds, motions = zip(*(self._example(*pairs[row]) for row in rows), strict=True)
+            sound, lips = np.concatenate(sounds), np.concatenate(motions, dtype=np.float64)
+            starts = np.cumsum([0, *map(len, motions[:-1])])
             for place, name in enumerate(self.classes_.tolist()):
                 if name in self.regressors_:
-                    guesses = np.split(self.regressors_[name].predict(sound).reshape(len(sound), -1), ends[:-1])
-                    scores[rows, place] = [explained(*pair, self.caution) for pair in zip(guesses, lips, strict=True)]
+                    guesses = self.regressors_[name].predict(sound).reshape(len(sound), -1)
+                    scores[rows, place] = explained(guesses, lips, self.caution, starts)
         return scores
 
     def _example(self, sound: np.ndarray, lips: np.ndarray) -> Pair:

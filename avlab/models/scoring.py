@@ -1,6 +1,7 @@
 """One way to train any system, to read its scores, and to walk through its parts."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils import get_tags
 
 from avlab.errors import AvlabError, BadRows, NotTestable
 from avlab.features.extraction import Feature
+from avlab.features.storage import compute_together
 
 
 def train(system: Any, rows: pd.DataFrame, speakers: Any, *, optional: bool = False) -> Any:
@@ -126,6 +128,18 @@ def stateless(step: Any) -> bool:
 def features_of(system: Any) -> list[Feature]:
     """The parts of a system that read recordings."""
     return [part for part in all_parts(system) if isinstance(part, Feature)]
+
+
+def read_together(systems: Iterable[Any], tables: Sequence[pd.DataFrame]) -> None:
+    """Compute the systems' features of these rows in one pass over the recordings, for later steps to find ready."""
+
+    def reading(part: Any) -> Iterator[Feature]:
+        if isinstance(part, Feature):
+            yield part
+        elif not getattr(part, "alters_rows", False):
+            yield from chain.from_iterable(map(reading, parts(part)))
+
+    compute_together(chain.from_iterable(map(reading, systems)), tables)
 
 
 def streams_read(system: Any) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from avlab.corpus.splits import FEWEST_ROWS
 from avlab.errors import AvlabError
 from avlab.frames import spread
 from avlab.models.classifier import SpeakerClassifier, utterances
-from avlab.models.scoring import speaker_scores, stateless, usable
+from avlab.models.scoring import read_together, speaker_scores, stateless, usable
 
 COPY_ROWS = 2000
 
@@ -155,6 +155,7 @@ class Augmented(SpeakerClassifier):
         rows, labels = [X], [np.asarray(y)]
         most = self.max_samples and min(self.max_samples, max(COPY_ROWS // len(set(labels[0])), 5))
         some, copies = augmented_copies(X, labels[0], self.copies, most)
+        read_together([self.estimator], copies)
         for copy in copies:
             kept = usable(self.estimator, copy, optional=True)  # precomputed features, for one, cannot be degraded
             rows.append(copy[kept])

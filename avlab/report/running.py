@@ -24,7 +24,7 @@ from papermill.iorw import load_notebook_node
 from papermill.parameterize import parameterize_notebook
 from tqdm import tqdm
 
-from avlab.parallel import cores, shared_folders
+from avlab.parallel import cores, shared_settings
 
 MAX_KERNELS = 4  # each holds the libraries, about 400 MB
 HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
@@ -154,7 +154,7 @@ class _Kernels:
     def _set_up(self, client: PapermillNotebookClient, folder: Path) -> None:
         """Start the client's kernel if it is new, and make it empty and private before the first cell runs."""
         settings = {"AVLAB_JOBS": str(cores() // self.count), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        with client.setup_kernel(env=os.environ | shared_folders() | settings | {"AVLAB_EXPORT": "1"}):
+        with client.setup_kernel(env=os.environ | shared_settings() | settings | {"AVLAB_EXPORT": "1"}):
             code = SET_UP.format(folder=str(folder), show_media=self.show_media)
             reply = client.wait_for_reply(client.kc.execute(code, silent=True))["content"]
         if reply["status"] != "ok":

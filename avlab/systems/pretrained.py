@@ -16,7 +16,7 @@ from avlab.corpus.manifest import complete
 from avlab.errors import AvlabError
 from avlab.features.pretrained import FaceEmbedding, SpeechAmount, VoiceEmbedding
 from avlab.features.robust import PictureQuality
-from avlab.fusion.streams import Fusion
+from avlab.fusion.streams import Fusion, RuleFold
 from avlab.io import media
 from avlab.models.classifier import SpeakerClassifier
 from avlab.models.cosine import CentredCosine
@@ -133,7 +133,10 @@ class Pretrained(Fusion):
             self.named_streams_[name] = system.fit(X[kept], np.asarray(y)[kept]) if kept.any() else None
         return self
 
-    def fit_rule(self, X: pd.DataFrame, y: Any, scorer: Any = None) -> Self:
+    def rule_folds(self, X: pd.DataFrame, y: Any) -> list[RuleFold]:
+        return []
+
+    def fit_rule(self, X: pd.DataFrame, y: Any, folds: Sequence[RuleFold] = (), held_out: Any = ()) -> Self:
         """The rule is fixed, so this only notes the speakers."""
         self.classes_ = np.unique(y)
         return self
@@ -196,6 +199,8 @@ class Supplement(SpeakerClassifier):
 
     It is trained only if most speakers have ``min_clips`` rows, and it sees no picture that is left to the face mesh.
     """
+
+    alters_rows = True
 
     def __init__(self, estimator: Any, min_clips: int = 1) -> None:
         self.estimator = estimator
