@@ -84,8 +84,7 @@ class Clip(NamedTuple):
 
     def sound(self) -> media.Sound:
         """Mono samples at the corpus's analysis rate."""
-        sound = cache.latest("degraded sound", self.identity("sound"), self._heard)
-        return replace(sound, samples=sound.samples.copy())
+        return cache.latest("degraded sound", self.identity("sound"), self._heard).copy()
 
     def precomputed(self, stream: str) -> Frames | None:
         """The features in the row's file, if it holds features instead of "sound" or a "picture"."""

@@ -71,10 +71,10 @@ def _digest(clip: Clip, streams: Sequence[str]) -> tuple[str, bool]:
 
 
 def _chunks(requests: Requests) -> list[Requests]:
-    """Tasks in which all the requests of one recording follow each other."""
+    """Tasks in which all the requests for one recording's sound, or for its pictures, follow each other."""
     by_recording: dict[tuple, Requests] = defaultdict(dict)
     for name, (feature, clip) in requests.items():
-        by_recording[clip.audio, clip.visual, clip.span][name] = feature, clip
+        by_recording[feature.streams, clip.audio, clip.visual, clip.span][name] = feature, clip
     chunks: list[Requests] = []
     for group in by_recording.values():
         if not chunks or len(chunks[-1]) >= min(CHUNK, len(requests) / 16):

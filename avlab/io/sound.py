@@ -58,6 +58,10 @@ class Sound:
     def __iter__(self) -> Iterator[Any]:
         return iter((self.samples, self.rate, self.offset))
 
+    def copy(self) -> "Sound":
+        """The same sound, with samples of its own."""
+        return Sound(self.samples.copy(), self.rate, self.offset, self.gaps, self.recorded)
+
     def clock(self, seconds: Any) -> Any:
         """Times in the samples as seconds from the span's start, on the clock that the pictures share."""
         if not self.gaps:
