@@ -23,7 +23,7 @@ from avlab.io.files import EARLY, named
 from avlab.io.pictures import FPS
 from avlab.lips.faces import FaceFollower, Part
 from avlab.lips.normalise import Box, resize
-from avlab.lips.tracking import LipTrack, NoFace, crop, face_track, follow_mouth, shape_of, uses_mesh
+from avlab.lips.tracking import LipTrack, NoFace, crop, face_track, follow_mouth, glances, shape_of, uses_mesh
 
 FEW = 10  # pictures of a clip that stay in memory, for the next feature that wants the same
 
@@ -175,7 +175,7 @@ class Clip(NamedTuple):
 
     def _cropped(self, region: str, frames: int | None, shape: Shape) -> Iterator[Pictures]:
         reading = self._reading()
-        shown, track = self._shown(reading), reading.track and self._track(reading)
+        shown, track = self._shown(reading), reading.track and self._track(reading, lips=False)
         seen = np.flatnonzero(track.seen) if track else np.arange(len(shown))
         chosen = seen[spread(len(seen), frames)]
         parts = self._parts(reading, shown[chosen], colour=region == "portrait", mouth=region == "mouth")
@@ -254,7 +254,8 @@ class Clip(NamedTuple):
         content = settings.grain and (media.digest(self.visual), self.span, settings.seed, float(time))
         return damage(image, settings, zlib.crc32(repr(content).encode()), height, scale)
 
-    def _track(self, reading: Reading) -> LipTrack:
+    def _track(self, reading: Reading, *, lips: bool = True) -> LipTrack:
+        """Without ``lips``, a damaged clip's face is followed only as closely as cutting out its pictures needs."""
         # The lips are found in the moving clip and frozen afterwards, as the deformable contours need motion.
         settings = replace(self.degradation, still=False)
         if settings.clean_track:
@@ -262,17 +263,18 @@ class Clip(NamedTuple):
         moving = self._replace(degradation=settings)
 
         def find(_: str) -> LipTrack:
-            parts = moving._parts(reading, moving._shown(reading), colour=True)
+            shown = moving._shown(reading)
             if not reading.track:
-                return follow_mouth(parts)
-            follower = FaceFollower(most=1)
-            for part in parts:
+                return follow_mouth(moving._parts(reading, shown, colour=True))
+            follower, times = FaceFollower(most=1), reading.times[shown]
+            for part in moving._parts(reading, shown if lips else glances(times), colour=True):
                 follower.see(part.time, part.image, part.box)
-            return replace(face_track(follower), size=reading.size, faces=reading.track.faces)
+            found = face_track(follower, None if lips else times)
+            return replace(found, size=reading.size, faces=reading.track.faces)
 
         track = reading.track
         if not track or settings.damages_picture:
-            track = self._remembered("lip track", settings, find)
+            track = self._remembered("lip track" if lips else "head track", settings, find)
         if not (track := track.take(self._shown(reading))).seen.any():
             raise named(NoFace(), self.visual)
         return track

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from avlab.errors import AvlabError, UnusableMedia
-from avlab.io.files import named
+from avlab.io.files import EARLY, named
 from avlab.io.media import read_frames
 from avlab.lips import deformable, mesh
 from avlab.lips.faces import FaceFollower, Part, TimedFrames
@@ -31,6 +31,7 @@ from avlab.lips.normalise import (
 
 SHAPES = {"mouth": (120, 160), "face": (112, 96), "portrait": (150, 150)}  # rows, columns
 LONGEST_LOSS = 0.3  # seconds without lips that are still bridged
+GLANCE = 0.12  # seconds between looks at a head whose lips need not be followed
 JITTER = 0.03  # seconds over which the head's pose is averaged
 DRIFT = 0.5  # seconds over which the mouth's place is averaged: longer than a syllable, so speech survives
 
@@ -212,13 +213,28 @@ def mouth_parts(frames: TimedFrames, box: Box | None) -> Iterator[Part]:
         yield Part(time, part.copy(), area, size)  # a view would keep the whole picture alive
 
 
-def face_track(follower: FaceFollower) -> LipTrack:
-    """The track of the face that speaks, among those that a follower has seen."""
+def glances(times: np.ndarray) -> np.ndarray:
+    """Which frames are enough for following the head, which moves far more slowly than the lips.
+
+    >>> glances(np.arange(8) / 25).tolist()
+    [0, 3, 6]
+    """
+    return np.unique((times - times[0] + EARLY) // GLANCE, return_index=True)[1]
+
+
+def face_track(follower: FaceFollower, times: np.ndarray | None = None) -> LipTrack:
+    """The track of the face that speaks, among those that a follower has seen.
+
+    If it saw only the :func:`glances` at frames of these ``times``, the frames in between are interpolated.
+    """
     if not follower.faces:
         raise NoFace
-    times, found = np.array(follower.times), follower.speaker().landmarks
+    found = follower.speaker().landmarks
+    times, seen = (
+        (np.array(follower.times), np.arange(len(follower.times))) if times is None else (times, glances(times))
+    )
     landmarks = np.full((len(times), len(mesh.KEPT), 3), np.nan)
-    landmarks[list(found)] = list(found.values())
+    landmarks[seen[list(found)]] = list(found.values())
     landmarks = bridge(landmarks, times, longest=LONGEST_LOSS)
     head = steady(mesh.head_poses(landmarks[:, 40:]), times, seconds=JITTER)
     outer, inner = landmarks[:, :20, :2], landmarks[:, 20:40, :2]
