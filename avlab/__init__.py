@@ -3,22 +3,9 @@
 The public names are listed in ``__init__.pyi``. Each is imported when it is first used, so ``import avlab`` is instant.
 """
 
-import gc
-
 import lazy_loader
 
 from avlab import source  # noqa: F401 - notes the state of the code before any of it is imported
 
 __version__ = "0.2.0"
-_imported, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-
-
-def __getattr__(name: str) -> object:
-    """Importing leaves no garbage, and the collector's searches for some would add a fifth to its time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return _imported(name)
-    finally:
-        if collecting:
-            gc.enable()
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

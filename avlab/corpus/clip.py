@@ -175,6 +175,10 @@ class Clip(NamedTuple):
 
     def _cropped(self, region: str, frames: int | None, shape: Shape) -> Iterator[Pictures]:
         reading = self._reading()
+        if not (reading.track or self.degradation.of_picture()) and frames == 1 and reading.middle:
+            ((middle, (image, _)),) = reading.middle.items()  # the papers' case, of which there may be thousands
+            yield reading.times[middle : middle + 1], resize(image, shape)[None]
+            return
         shown, track = self._shown(reading), reading.track and self._track(reading, lips=False)
         seen = np.flatnonzero(track.seen) if track else np.arange(len(shown))
         chosen = seen[spread(len(seen), frames)]

@@ -25,7 +25,22 @@ def pool(images: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     [[3.0, 3.0]]
     """
     rows, columns = images.shape[-2:]
-    return _cells(rows, shape[0]) @ images.astype(np.float32, copy=False) @ _cells(columns, shape[1]).T
+    narrow = images.astype(np.float32, copy=False).reshape(-1, columns) @ _cells(columns, shape[1]).T
+    return _cells(rows, shape[0]) @ narrow.reshape(*images.shape[:-1], -1)
+
+
+def slopes(images: np.ndarray) -> np.ndarray:
+    """2 × images × rows × columns, down and then across: ``np.gradient`` as two matrix products, which are quicker.
+
+    >>> slopes(np.float32([[[0, 2, 6], [1, 3, 7]]]))[:, 0, 0].tolist()
+    [[1.0, 1.0, 1.0], [2.0, 3.0, 4.0]]
+    """
+    return np.array([_slope(images.shape[1]) @ images, images @ _slope(images.shape[2]).T])
+
+
+@lru_cache(maxsize=32)
+def _slope(size: int) -> np.ndarray:
+    return np.gradient(np.eye(size, dtype=np.float32), axis=0)
 
 
 def gradient_histograms(images: np.ndarray, *, cell: int = 4) -> np.ndarray:
@@ -38,7 +53,7 @@ def gradient_histograms(images: np.ndarray, *, cell: int = 4) -> np.ndarray:
     (1, 128)
     """
     images = images.astype(np.float32, copy=False)
-    down, across = np.gradient(np.log(images + 0.15 * images.mean(axis=(1, 2), keepdims=True) + 1), axis=(1, 2))
+    down, across = slopes(np.log(images + 0.15 * images.mean(axis=(1, 2), keepdims=True) + 1))
     angles = np.arange(DIRECTIONS, dtype=np.float32)[:, None, None] * (2 * np.pi / DIRECTIONS)
     along = np.cos(angles) * across[:, None] + np.sin(angles) * down[:, None]
     # An edge counts in the directions that lie within 45 degrees of its own.
@@ -61,9 +76,10 @@ def motion_map(images: np.ndarray, times: np.ndarray, *, cell: int = 4) -> np.nd
     [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
     """
     images = images - images.mean(axis=(1, 2), keepdims=True)
-    images = images / (images.std(axis=(1, 2), keepdims=True) + TINY)  # flicker is not motion
+    flat = images.reshape(len(images), -1)
+    images /= np.sqrt(np.vecdot(flat, flat) / flat.shape[1])[:, None, None] + TINY  # flicker is not motion
     change = np.diff(images, axis=0) / np.maximum(np.diff(times), 1e-3).astype(np.float32)[:, None, None]
-    gradients = np.stack(np.gradient(images[1:] + images[:-1], axis=(1, 2)))
+    gradients = slopes(images[1:] + images[:-1])
     shape = images.shape[1] // cell, images.shape[2] // cell
     strength = pool(gradients**2, shape)
     speeds = abs(pool(gradients * change, shape) / (strength + 0.5 * strength.mean() + TINY)).mean(axis=1)

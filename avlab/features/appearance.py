@@ -85,6 +85,7 @@ class DWT(Feature):
     """
 
     streams = ("picture",)
+    bulky = True
 
     def __init__(
         self,
@@ -133,8 +134,8 @@ def _each_picture(
     feature: DCT | DWT | Brightness, clip: Clip, measure: Callable[[np.ndarray], np.ndarray], shape: Shape | None = None
 ) -> Frames:
     blocks = clip.picture_blocks(feature.region, frames=feature.frames, shape=shape)
-    times, values = zip(*((times, measure(images)) for times, images in blocks), strict=True)
-    return Frames(np.concatenate(values), np.concatenate(times))
+    parts = [Frames(measure(images), times) for times, images in blocks]
+    return Frames(np.concatenate(parts), np.concatenate([part.times for part in parts])) if parts[1:] else parts[0]
 
 
 def require_motion(clip: Clip, frames: int) -> None:

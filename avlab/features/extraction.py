@@ -73,6 +73,8 @@ class Feature(Stateless):
     ----------
     streams : tuple of str
         Which of "sound" and "picture" it reads, so that noise in the sound does not recompute a picture feature.
+    bulky : bool
+        Its values are large and quick to make again, so the cache keeps them only until the run ends.
 
     Examples
     --------
@@ -86,6 +88,7 @@ class Feature(Stateless):
     """
 
     streams: ClassVar[tuple[str, ...]] = ("sound", "picture")
+    bulky: ClassVar[bool] = False
 
     def extract(self, clip: Clip) -> np.ndarray:
         """The feature of one utterance."""

@@ -3,6 +3,7 @@
 Features of degraded rows are many, and most are quick to make. They go into the cache's scratch file.
 """
 
+import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -61,7 +62,9 @@ def _keys(feature: "Feature", rows: list[Clip]) -> list[str]:
     with cache.session() as session:
         known = session.setdefault(("clips", feature.streams), {})
     found = [known.get(clip) or known.setdefault(clip, _digest(clip, feature.streams)) for clip in rows]
-    return [cache.SCRATCH * (degraded and not networks) + recipe + digest for digest, degraded in found]
+    return [
+        cache.SCRATCH * (feature.bulky or degraded and not networks) + recipe + digest for digest, degraded in found
+    ]
 
 
 def _digest(clip: Clip, streams: Sequence[str]) -> tuple[str, bool]:
@@ -80,6 +83,7 @@ def _chunks(requests: Requests) -> list[Requests]:
         if not chunks or len(chunks[-1]) >= min(CHUNK, len(requests) / 16):
             chunks.append({})
         chunks[-1] |= group
+    random.Random().shuffle(chunks)  # two runs that need the same features then seldom work on the same ones at once
     return chunks
 
 

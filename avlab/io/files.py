@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from stat import S_ISDIR
+from stat import S_ISDIR, S_ISREG
 from typing import TypeAlias
 
 from avlab import cache
@@ -20,6 +20,7 @@ OVERRUN = 0.5  # seconds by which a span may pass the end of its recording
 SLACK = 1024  # bytes by which careless writers misstate a length
 LARGE = 1 << 20  # bytes from which a look in the cache is quicker than hashing
 EARLY = 1e-4  # seconds; keeps a frame that lies exactly on a span's edge on one side, whatever the rounding
+MISSING = ("missing",)  # the stamp of what is neither a file nor a folder
 
 SUFFIXES = {
     "sound": "wav wave flac mp3 ogg oga opus m4a aac wma amr awb 3ga gsm spx weba aif aiff aifc au caf sph w64 mka",
@@ -67,8 +68,10 @@ def stamp(path: File) -> tuple:
         if S_ISDIR(status.st_mode):
             return tuple((frame.name, *stamp(frame)) for frame in frame_files(path))
     except (OSError, ValueError):
-        return ("missing",)
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+        return MISSING
+    return (
+        (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino) if S_ISREG(status.st_mode) else MISSING
+    )
 
 
 @cache.once_a_session
@@ -90,7 +93,7 @@ def digest(path: File) -> str:
 def reading(path: File) -> Iterator[None]:
     """Refuse what is not a local file, and report whatever a decoder raises as that file's fault."""
     try:
-        if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113 - quicker than Path
+        if stamp(path) == MISSING:
             raise UnusableMedia(f"{short_name(path)} was not found. Paths are relative to the manifest's folder.")
         yield
     except (UnusableMedia, ImportError):

@@ -36,8 +36,11 @@ if "matplotlib" in sys.modules:
 from avlab.notebook.privacy import protect
 protect({show_media})
 get_ipython().reset()
-__import__("gc").collect()
-__import__("gc").set_threshold(2000, 10, 500)  # a search of all the libraries' objects can wait for the next notebook
+import gc
+gc.collect()
+gc.freeze()  # the libraries stay, so the collector need not search them again
+gc.set_threshold(2000, 10, 500)
+del gc
 """
 
 
