@@ -270,8 +270,10 @@ class Clip(NamedTuple):
             shown = moving._shown(reading)
             if not reading.track:
                 return follow_mouth(moving._parts(reading, shown, colour=True))
-            follower, times = FaceFollower(most=1), reading.times[shown]
-            for part in moving._parts(reading, shown if lips else glances(times), colour=True):
+            times = reading.times[shown]
+            looks = shown if lips else glances(times)
+            follower = FaceFollower(most=1, step=round(len(shown) / len(looks)))
+            for part in moving._parts(reading, looks, colour=True):
                 follower.see(part.time, part.image, part.box)
             found = face_track(follower, None if lips else times)
             return replace(found, size=reading.size, faces=reading.track.faces)

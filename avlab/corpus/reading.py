@@ -53,15 +53,16 @@ class Reading(NamedTuple):
         """The regions of these frames, in rising order; or, which is quicker, only what lies around the ``mouth``."""
         for block, group in groupby(numbers.tolist(), lambda number: number // BLOCK):
             wanted = list(group)
-            held: Any = self.middle
+            held, around = self.middle, bool(mouth and self.track)
             if not set(wanted) <= set(held):
-                around = bool(mouth and self.track)
                 held = cache.latest(("block", around), (self.name, block), partial(self._block, block, decode, around))
             for number in wanted:
                 image, box = held[number]
-                yield Part(
-                    self.times[number], _decoded(image, colour) if isinstance(image, bytes) else image, box, self.size
-                )
+                if isinstance(image, bytes):
+                    image = _decoded(image, colour)
+                    if around and held is not self.middle:  # a mouth is small, and other features will want it too
+                        held[number] = image, box
+                yield Part(self.times[number], image, box, self.size)
 
     def _block(self, block: int, decode: Decode, mouth: bool) -> dict[int, Region]:
         return dict(enumerate(self._mouths(block, decode) if mouth else self._regions(block, decode), block * BLOCK))

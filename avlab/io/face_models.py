@@ -3,6 +3,7 @@
 TFLite's own runtime has no wheels for some laptops, and OpenCV takes twice as long over the same files.
 """
 
+import hashlib
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from avlab import cache
 from avlab.io.networks import Download, fetch, models_folder, session
 
 Network = Callable[[np.ndarray], list[np.ndarray]]  # takes 3 × side × side float32
@@ -41,7 +43,8 @@ def _networks(folder: Path) -> list[Network]:
 
 
 def _network(content: bytes) -> Network:
-    running = session(_translated(content))
+    name = cache.key("face network", cache.code_version("io"), hashlib.sha256(content).hexdigest())
+    running = session(cache.remember([name], lambda _: [_translated(content)])[0])  # translating takes a second
     source = running.get_inputs()[0].name
     return lambda picture: running.run(None, {source: picture[None]})
 

@@ -42,11 +42,12 @@ class FaceFollower:
     """Shown each picture of a clip in turn, it follows up to ``most`` faces.
 
     The mesh follows a face by itself. The detector looks for lost faces, and now and then for new ones.
+    ``step`` is the number of frames from one picture that it is shown to the next.
     """
 
-    def __init__(self, most: int = MAX_FACES) -> None:
+    def __init__(self, most: int = MAX_FACES, step: int = 1) -> None:
         self.detector, self.mesh = face_networks()
-        self.most = most
+        self.most, self.step = most, step
         self.faces: list[Face] = []
         self.times: list[float] = []
         self.size = (0, 0)
@@ -60,7 +61,7 @@ class FaceFollower:
                 fits[face] = fit
         self._search(image, fits)
         for face in self.faces:
-            face.lost = 0 if face in fits else face.lost + 1
+            face.lost = 0 if face in fits else face.lost + self.step
         for face, (landmarks, window) in fits.items():
             if box is not None:
                 scale, origin = placement(image, box)
@@ -90,13 +91,13 @@ class FaceFollower:
 
     def _search(self, image: np.ndarray, fits: dict[Face, mesh.Fit]) -> None:
         """Add to ``fits`` the faces that the detector finds, if it is time to look."""
-        frame = len(self.times)
+        frame = len(self.times) * self.step
         missing = min((face.lost for face in self.faces if face not in fits), default=math.inf if fits else frame)
         if missing < GLANCE_EVERY:
-            due, thorough = True, missing % SEARCH_EVERY == 0
+            due, thorough = True, missing % SEARCH_EVERY < self.step
         else:
             every = GLANCE_EVERY if fits else SEARCH_EVERY
-            due, thorough = frame % every == 0, frame % (3 * every) == 0
+            due, thorough = frame % every < self.step, frame % (3 * every) < self.step
         if not due or len(fits) == self.most:
             return
         searched = math.inf
