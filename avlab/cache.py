@@ -5,7 +5,6 @@ recomputed. ``AVLAB_CACHE`` names the folder. Values that are large and quick to
 there, which a run shares with its workers and deletes when it ends.
 """
 
-import atexit
 import hashlib
 import os
 import pickle
@@ -13,14 +12,14 @@ import sqlite3
 import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial, wraps
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from avlab import source
+from avlab import scratch, source
 
 LIBRARIES = (
     "numpy",
@@ -55,27 +54,9 @@ def location() -> Path:
     return Path(os.environ.get("AVLAB_CACHE") or user_cache_dir("avlab")) / "cache.sqlite"
 
 
-def scratch() -> Path:
-    """The scratch file of the run that this process belongs to. ``AVLAB_RUN`` tells a worker which that is."""
-    folder, run = location().parent, os.environ.get("AVLAB_RUN")
-    return folder / f"scratch-{run}.sqlite" if run else _own_scratch(folder, os.getpid())
-
-
-def run_id() -> str:
-    """What to give a worker as ``AVLAB_RUN``."""
-    return scratch().stem.removeprefix("scratch-")
-
-
-@cache
-def _own_scratch(folder: Path, process: int) -> Path:
-    """It also deletes those that killed runs have left."""
-    from psutil import pid_exists
-
-    for left in folder.glob("scratch-*.sqlite"):
-        if (owner := left.stem.removeprefix("scratch-")).isdecimal() and not pid_exists(int(owner)):
-            _delete(left)
-    atexit.register(_delete, path := folder / f"scratch-{process}.sqlite")
-    return path
+def scratch_location() -> Path:
+    """This run's scratch file."""
+    return scratch.file(location().parent)
 
 
 def key(*parts: Any) -> str:
@@ -166,7 +147,7 @@ def store(values: dict[str, Any]) -> None:
 def _by_file(keys: Iterable[str]) -> dict[Callable[[], Path], list[str]]:
     files: dict[Callable[[], Path], list[str]] = {}
     for name in dict.fromkeys(keys):
-        files.setdefault(scratch if name.startswith(SCRATCH) else location, []).append(name)
+        files.setdefault(scratch_location if name.startswith(SCRATCH) else location, []).append(name)
     return files
 
 
@@ -183,15 +164,9 @@ def contents() -> list[tuple[str, int, int]]:
 
 def clear() -> None:
     """Delete the cache, and nothing else in its folder."""
-    for path in (location(), *location().parent.glob("scratch-*.sqlite")):
+    for path in (location(), *scratch.every_file(location().parent)):
         Path(f"{path}-journal").unlink(missing_ok=True)
         path.unlink(missing_ok=True)
-
-
-def _delete(path: Path) -> None:
-    with suppress(OSError):  # such as that it is not there, or that Windows has it open
-        path.unlink()
-        Path(f"{path}-journal").unlink()
 
 
 @contextmanager
@@ -205,7 +180,7 @@ def session() -> Iterator[dict[Any, Any]]:
         yield held
     finally:
         _session.reset(token)
-        for file in filter(held.get, (location, scratch)):
+        for file in filter(held.get, (location, scratch_location)):
             held[file].close()
 
 
@@ -249,7 +224,7 @@ def _transaction(work: Callable[[sqlite3.Connection], Any], file: Callable[[], P
             if file in held:
                 held.pop(file).close()
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                _delete(file())
+                scratch.delete(file())
             else:
                 warnings.warn(
                     f"The cache cannot be used ({error}). Set AVLAB_CACHE to a writable folder.", stacklevel=1

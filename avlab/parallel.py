@@ -15,8 +15,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from avlab.cache import run_id, session, source_edits
+from avlab.cache import scratch_location, session, source_edits
 from avlab.errors import AvlabError
+from avlab.scratch import run_id
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -39,6 +40,7 @@ def cores() -> int:
 
 def shared_settings() -> dict[str, str]:
     """The variables that name this run and its folders, as absolute paths, for a process that starts elsewhere."""
+    scratch_location()  # so that this process deletes it, even if only its workers write there
     folders = {name: str(Path(os.environ[name]).resolve()) for name in FOLDERS if os.environ.get(name)}
     return folders | {"AVLAB_RUN": run_id()}
 
@@ -68,15 +70,16 @@ def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Generator[V
     from joblib import Parallel, delayed, parallel_config
 
     scheduler = os.environ.get("AVLAB_SCHEDULER")
-    done, quickest = 0, float("inf")
+    done, total, slowest = 0, 0.0, 0.0
     with _as_task(_in_task, len(items) > 1 or _in_task.get()):
         while done < len(items) and not scheduler:
             started = time.perf_counter()
             yield work(items[done])
-            done, quickest = done + 1, min(quickest, time.perf_counter() - started)
-            # The first item also pays for imports, so alone it counts only when it is slow beyond doubt.
-            trusted = done > 1 or quickest > WORTH_PROCESSES
-            worthwhile = trusted and len(items) - done > 1 and quickest * (len(items) - done) > WORTH_PROCESSES
+            seconds = time.perf_counter() - started
+            done, total, slowest = done + 1, total + seconds, max(slowest, seconds)
+            # The slowest item may have paid for imports, so it counts only when it is slow beyond doubt.
+            usual, left = (total - slowest) / max(done - 1, 1), len(items) - done
+            worthwhile = left > 1 and max(usual * left, slowest) > WORTH_PROCESSES
             if worthwhile and cores() > 1 and not source_edits():  # workers may still run the code from before an edit
                 break
     if done == len(items):

@@ -50,7 +50,7 @@ def test_the_python_examples_run(study):
         clean.interval[0] < clean.accuracy
         and noisy.accuracy < clean.accuracy < avlab.evaluate(names["both"], corpus).accuracy
     )
-    assert ("LongTermSpectrum", 270) in [entry[:2] for entry in cache.contents()]  # clean, 10 dB and 0 dB
+    assert ("LongTermSpectrum", 90) in [entry[:2] for entry in cache.contents()]  # the clean rows' alone are kept
 
 
 @pytest.mark.parametrize(

@@ -99,3 +99,9 @@ parallel.map_all(work, range(6), "")
 def test_a_log_file_gets_no_progress_bar(capfd):
     parallel.map_all(time.sleep, [0.6, 0.6], "Waiting")
     assert capfd.readouterr() == ("", "")
+
+
+def test_quick_items_among_slow_ones_do_not_keep_the_work_on_one_core(monkeypatch):
+    monkeypatch.setenv("AVLAB_JOBS", "2")
+    monkeypatch.setattr(parallel, "WORTH_PROCESSES", 0.5)
+    assert set(parallel.map_all(lambda pause: time.sleep(pause) or os.getpid(), [0, 0.1] * 10, "")) - {os.getpid()}

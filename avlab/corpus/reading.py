@@ -10,12 +10,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import groupby, islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import zstandard
 
 from avlab import cache
+from avlab.errors import UnusableMedia
+from avlab.io.files import named
 from avlab.lips import mesh
 from avlab.lips.faces import Face, FaceFollower, Part, TimedFrames
 from avlab.lips.normalise import Box, opencv, placement, resize
@@ -25,6 +27,7 @@ BLOCK = 250  # frames
 SIDE = 288  # the most pixels across a face's region, which leaves about 90 for the mouth picture
 QUALITY = 92  # of the JPEG that holds a face's region in a video
 
+Value = TypeVar("Value")
 Decode = Callable[[], TimedFrames]
 Region = tuple[Any, Box]  # grey pixels or an encoded picture, and the box of the whole picture that they show
 
@@ -93,6 +96,28 @@ class Reading(NamedTuple):
             return [list(map(_around_mouth, self.parts(numbers, decode, colour=False), self.track.mouth[numbers]))]
 
         return cache.remember([cache.key("mouth regions", self.name, block)], cut)[0]
+
+
+def remembered(kind: str, identity: tuple, compute: Callable[[str], Value]) -> Value:
+    """A value from the cache, or computed from its key. So is a recording's fault, which may be slow to find.
+
+    The ``identity`` starts with the recording's path.
+    """
+
+    def attempt(name: str) -> Value | UnusableMedia:
+        try:
+            return compute(name)
+        except UnusableMedia as error:
+            return named(error, identity[0])
+
+    def stored() -> Value | UnusableMedia:
+        name = cache.key(kind, cache.code_version("dsp", "io", "lips", "corpus"), identity)
+        return cache.remember([name], lambda _: [attempt(name)])[0]
+
+    value = cache.latest(kind, identity, stored)
+    if isinstance(value, UnusableMedia):
+        raise value
+    return value
 
 
 def read_mouth(name: str, frames: TimedFrames, box: Box | None) -> Reading:

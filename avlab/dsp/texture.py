@@ -25,8 +25,7 @@ def pool(images: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     [[3.0, 3.0]]
     """
     rows, columns = images.shape[-2:]
-    narrow = images.astype(np.float32, copy=False).reshape(-1, columns) @ _cells(columns, shape[1]).T
-    return _cells(rows, shape[0]) @ narrow.reshape(*images.shape[:-1], -1)
+    return _cells(rows, shape[0]) @ images.astype(np.float32, copy=False) @ _cells(columns, shape[1]).T
 
 
 def slopes(images: np.ndarray) -> np.ndarray:
@@ -40,7 +39,7 @@ def slopes(images: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=32)
 def _slope(size: int) -> np.ndarray:
-    return np.gradient(np.eye(size, dtype=np.float32), axis=0)
+    return np.asarray(np.gradient(np.eye(size, dtype=np.float32), axis=0))
 
 
 def gradient_histograms(images: np.ndarray, *, cell: int = 4) -> np.ndarray:

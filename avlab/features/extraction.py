@@ -135,7 +135,7 @@ class Feature(Stateless):
         for first in range(0, len(rows), BLOCK):
             yield from storage.values(self, rows[first : first + BLOCK])
 
-    def outcome(self, clip: Clip) -> Any:
+    def _outcome(self, clip: Clip) -> Any:
         """What ``extract`` gives, checked and as float32; or the error that stands in its place."""
         try:
             value = self.extract(clip)

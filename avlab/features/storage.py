@@ -1,6 +1,7 @@
 """Compute features through the cache and on all cores, a recording at a time, so that features share its reading.
 
-Features of degraded rows are many, and most are quick to make. They go into the cache's scratch file.
+Features of degraded rows are many, and most are quick to make, so they go into the cache's scratch file. Those of
+pretrained networks and the pictures of training copies are slow, and are kept.
 """
 
 import random
@@ -14,6 +15,7 @@ import pandas as pd
 
 from avlab import cache
 from avlab.corpus.clip import Clip, clips
+from avlab.errors import AvlabError
 from avlab.fingerprint import fingerprint
 from avlab.parallel import map_all
 
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
     from avlab.features.extraction import Feature
 
 LAYERS = ("dsp", "io", "lips", "datasets", "corpus", "features")
-CHUNK = 256  # about the most values in one task, and in one write to the cache
+CHUNK = 128  # about the most values in one task, and in one write to the cache
 HELD_BYTES = 120e6  # of features that a session keeps in memory
 
 Requests = dict[str, tuple["Feature", Clip]]  # by their keys in the cache
@@ -57,27 +59,27 @@ def compute_together(features: Iterable["Feature"], tables: Sequence[pd.DataFram
 
 
 def _keys(feature: "Feature", rows: list[Clip]) -> list[str]:
-    networks = feature.networks()
+    networks, streams = feature.networks(), tuple(feature.streams)
+    if set(streams) - {"sound", "picture"}:
+        raise AvlabError(f'{type(feature).__name__}.streams is a tuple of "sound" and "picture", such as ("sound",).')
     recipe = cache.key(type(feature).__name__, cache.code_version(*LAYERS), fingerprint(feature), networks)
     with cache.session() as session:
-        known = session.setdefault(("clips", feature.streams), {})
-    found = [known.get(clip) or known.setdefault(clip, _digest(clip, feature.streams)) for clip in rows]
-    return [
-        cache.SCRATCH * (feature.bulky or degraded and not networks) + recipe + digest for digest, degraded in found
-    ]
+        known = session.setdefault(("clips", streams), {})
+    found = [known.get(clip) or known.setdefault(clip, _digest(clip, streams)) for clip in rows]
+    return [cache.SCRATCH * (feature.bulky or passing and not networks) + recipe + digest for digest, passing in found]
 
 
-def _digest(clip: Clip, streams: Sequence[str]) -> tuple[str, bool]:
-    """A digest of these streams of a clip, and whether one of them is degraded."""
-    identities = list(map(clip.identity, streams))
-    return cache.key("", identities)[-20:], any(identity[-1] for identity in identities)
+def _digest(clip: Clip, streams: tuple[str, ...]) -> tuple[str, bool]:
+    """A digest of these streams of a clip, and whether they are degraded in a way that is not worth keeping."""
+    identities, training = list(map(clip.identity, streams)), streams == ("picture",) and clip.degradation.clean_track
+    return cache.key("", identities)[-20:], any(identity[-1] for identity in identities) and not training
 
 
 def _chunks(requests: Requests) -> list[Requests]:
     """Tasks in which all the requests for one recording's sound, or for its pictures, follow each other."""
     by_recording: dict[tuple, Requests] = defaultdict(dict)
     for name, (feature, clip) in requests.items():
-        by_recording[feature.streams, clip.audio, clip.visual, clip.span][name] = feature, clip
+        by_recording[tuple(feature.streams), clip.audio, clip.visual, clip.span][name] = feature, clip
     chunks: list[Requests] = []
     for group in by_recording.values():
         if not chunks or len(chunks[-1]) >= min(CHUNK, len(requests) / 16):
@@ -89,8 +91,12 @@ def _chunks(requests: Requests) -> list[Requests]:
 
 def _computed(requests: Requests, wanted: bool = True) -> dict[str, Any]:
     """It looks in the cache again, since another run may have got there first."""
-    pairs = list(requests.values())
-    outcomes = cache.remember(list(requests), lambda new: [pairs[n][0].outcome(pairs[n][1]) for n in new])
+
+    def compute(missing: list[int]) -> list[Any]:
+        pairs = list(requests.values())
+        return [feature._outcome(clip) for feature, clip in (pairs[place] for place in missing)]
+
+    outcomes = cache.remember(list(requests), compute)
     fresh = dict(zip(requests, outcomes, strict=True))
     if not wanted:  # all of them together might not fit in memory
         _hold(fresh)

@@ -3,8 +3,10 @@
 import hashlib
 import io
 import os
+from contextlib import AbstractContextManager
 from html import escape
 from typing import Any
+from unittest.mock import patch
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -111,7 +113,8 @@ def _show_figure(figure: Figure, caption: str, public: bool) -> None:
         return file.getvalue()
 
     def for_print(_: list[int]) -> list[dict[str, Any]]:
-        drawing, page = saved("svg", metadata={"Date": None}), saved("pdf", metadata={"CreationDate": None})
+        with _lean_fonts():
+            drawing, page = saved("svg", metadata={"Date": None}), saved("pdf", metadata={"CreationDate": None})
         return [{"image/svg+xml": drawing.decode(), "application/pdf": page}]
 
     picture = saved("png", pil_kwargs={"compress_level": 3})
@@ -120,6 +123,14 @@ def _show_figure(figure: Figure, caption: str, public: bool) -> None:
         data |= cache.remember([cache.key("figure", hashlib.sha256(picture).hexdigest())], for_print)[0]
     _emit(data, {"image/png": {"width": round(figure.get_figwidth() * SHOWN_DOTS), "alt": caption}, PUBLIC: public})
     _emit({"text/html": tables.caption_html(caption), "text/plain": ""})
+
+
+def _lean_fonts() -> AbstractContextManager:
+    """A PDF places each letter itself, and carrying a font's rules for that would take half the time of writing it."""
+    from fontTools.subset import Options
+
+    dropped = [*Options().drop_tables, "GSUB", "GPOS", "GDEF", "MATH"]
+    return patch.object(Options, "_drop_tables_default", dropped, create=True)  # matplotlib has no setting for it
 
 
 def _emit(data: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:

@@ -104,6 +104,7 @@ def test_a_frozen_clip_is_perfectly_motionless(request, rows, damage):
     assert (frozen.pictures()[1] == moving.pictures(frames=1)[1]).all()
     assert not np.ptp(frozen.track().normalised(), axis=0).any()
     assert not np.ptp(frozen.track().outer, axis=0).any()
+    assert not avlab.Motion().extract(frozen).any()
 
 
 @pytest.mark.parametrize("rows", ["face", "small"])
@@ -173,3 +174,15 @@ def test_what_cannot_be_read_is_refused_by_name(small, studio):
         clip(small).faces()
     with pytest.raises(UnusableMedia, match="wall.mp4.*outside"):
         clip(row(studio.video("wall.mp4"), roi_x=60, roi_y=0, roi_w=20, roi_h=20)).times()
+
+
+@pytest.mark.parametrize("settings", [{"light": 0.5}, {"grain": 10}])
+def test_cropping_a_test_clip_follows_the_head_with_few_looks_and_as_well(face, calls, settings):
+    damaged, (_, fitted) = clip(face, **settings), calls
+    damaged.times(), fitted.clear()
+    times, mouths = damaged.pictures()
+    looks, track = len(fitted), damaged.track()
+    assert len(times) == 15 and 5 <= looks < 0.5 * (len(fitted) - looks)
+    wanted = [crop(image, track.pose(n, "mouth"), "mouth") for n, (_, image) in enumerate(damaged.frames())]
+    plain = clip(face, clean_track=True, **settings).pictures()[1]
+    assert np.abs(mouths - np.float32(wanted)).mean() < 1.25 * np.abs(plain - np.float32(wanted)).mean()

@@ -18,6 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import avlab
+from avlab.evaluation import scores
 from avlab.evaluation.protocol import Predefined
 from avlab.systems.named import vector
 from avlab.tables import RECORD
@@ -287,3 +288,19 @@ def test_one_recording_under_two_speakers_stops_even_within_training(small):
     with pytest.raises(avlab.BadRows, match="line 20: this row and line 2, under speaker S01"):
         avlab.evaluate("mfcc-rbf", small, "half")
     assert "second speaker" in avlab.evaluate("mfcc-rbf", small, "half", keep_going=True).notes[0]
+
+
+def test_inner_folds_that_train_on_the_same_rows_share_one_fit(small, tmp_path, monkeypatch):
+    monkeypatch.setenv("AVLAB_CACHE", str(tmp_path))
+    monkeypatch.setenv("AVLAB_JOBS", "1")
+    sizes, train = [], scores.train
+    monkeypatch.setattr(scores, "train", lambda *given, **how: sizes.append(len(given[1])) or train(*given, **how))
+    fused = avlab.evaluate("mfcc+dct-linear", small, "session")
+    assert sorted(sizes) == [30] * 6 + [60] * 6  # two streams × three sessions, and × three pairs of sessions
+    known, new = small[small["session"] != 1], small[small["session"] == 1]
+    plain = avlab.system("mfcc+dct-linear", fusion__random_state=0).fit(known, known["speaker"]).speaker_scores(new)
+    assert fused.scores.loc[new.index].to_numpy() == pytest.approx(plain, abs=1e-3)
+
+    sizes.clear()
+    swept = avlab.sweep("dwt-rbf", small, "session", level=[3, 7])
+    assert swept.best().chosen == (3, 3, 3) and sorted(sizes) == [30] * 6 + [60] * 6

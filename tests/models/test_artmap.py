@@ -1,6 +1,7 @@
 import artlib
 import numpy as np
 import pytest
+from hypothesis import given, strategies as st
 
 from avlab.models.artmap import ARTMAPClassifier, FuzzyARTMAP
 
@@ -60,3 +61,16 @@ def test_one_input_with_two_labels_ends_the_search():
 
 def test_several_winners_are_averaged():
     assert FuzzyARTMAP(winners=2).fit([[0], [1], [9]], [0, 10, 50]).predict([[0.4]]) == pytest.approx(5)
+
+
+@given(st.integers(0, 999), st.integers(1, 40), st.integers(1, 12), st.sampled_from([np.float32, np.float64]))
+def test_a_prediction_is_the_mean_of_the_best_categories_and_the_oldest_wins_a_tie(seed, rows, winners, dtype):
+    random = np.random.default_rng(seed)
+    X, new = (random.integers(0, 5, (count, 2)).astype(dtype) for count in (rows, 30))  # a coarse grid makes ties
+    model = FuzzyARTMAP(winners=winners).fit(X, random.random((rows, 3)))
+    art = model.art_a_
+    choices = np.vstack(list(art.choices(new)))
+    overlaps = np.minimum(art.code(new)[:, None], art.weights).sum(axis=2)
+    assert choices == pytest.approx(overlaps / (art.choice + art.weights.sum(axis=1)), abs=1e-6)
+    centres = np.mean(model.art_b_.boxes(), axis=0)[art.links]
+    assert model.predict(new) == pytest.approx(centres[np.argsort(-choices, kind="stable")[:, :winners]].mean(axis=1))
