@@ -7,5 +7,5 @@ import lazy_loader
 
 from avlab import source  # noqa: F401 - notes the state of the code before any of it is imported
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -51,16 +51,18 @@ def moving_pairs(X: np.ndarray, widths: tuple[int, int] | None = None) -> dict[i
     }
 
 
-def explained(predicted: np.ndarray, lips: np.ndarray, caution: float = 0.0, starts: Any = (0,)) -> np.ndarray:
+def explained(predicted: np.ndarray, lips: np.ndarray, caution: float = 0.0, starts: Any = None) -> Any:
     """1 - squared error / motion, less ``caution`` standard deviations of that share over all orders of the frames.
 
     A model that merely knows a speaker's mouth shapes fits well by luck more often than others do. A deduction
-    takes that advantage away, but with it much true evidence. The frames are those of clips that begin at ``starts``,
-    and each clip gets a share.
+    takes that advantage away, but with it much true evidence. If the frames are those of several clips, which begin
+    at ``starts``, each clip gets a share.
 
-    >>> explained(np.array([[-0.5], [0.5]]), np.array([[-1.0], [1.0]])).tolist()
-    [0.75]
+    >>> explained(np.array([[-0.5], [0.5]]), np.array([[-1.0], [1.0]]))
+    0.75
     """
+    if starts is None:
+        return float(explained(predicted, lips, caution, [0])[0])
     lengths = np.diff(starts, append=len(lips))
     predicted = predicted - np.repeat(np.add.reduceat(predicted, starts) / lengths[:, None], lengths, axis=0)
     gain = np.add.reduceat(2 * np.vecdot(predicted, lips) - np.vecdot(predicted, predicted), starts)

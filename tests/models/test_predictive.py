@@ -74,5 +74,5 @@ def test_synchrony_works_unfitted_and_better_when_fitted():
 @pytest.mark.parametrize("caution", [0, 1])
 def test_clips_scored_together_get_their_own_shares(caution):
     predicted, lips = np.random.default_rng(0).normal(size=(2, 20, 3))
-    alone = [explained(predicted[a:b], lips[a:b], caution)[0] for a, b in ((0, 3), (3, 12), (12, 20))]
+    alone = [explained(predicted[a:b], lips[a:b], caution) for a, b in ((0, 3), (3, 12), (12, 20))]
     assert explained(predicted, lips, caution, [0, 3, 12]) == pytest.approx(alone)
