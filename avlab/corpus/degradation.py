@@ -159,8 +159,7 @@ def _noise(degradation: Degradation, length: int, rate: int, random: np.random.G
         spectrum = fft.rfft(random.standard_normal(size, dtype=np.float32))
         return fft.irfft(spectrum * np.exp(decibels.astype(np.float32) * (math.log(10) / 20)), size)[:length]
     recording = _long_noise(kind, rate, degradation.seed < 0 if kind == "babble" else media.stamp(kind))
-    first = random.integers(len(recording))
-    return np.resize(np.concatenate([recording[first : first + length], recording[: min(first, length)]]), length)
+    return recording.take(random.integers(len(recording)) + np.arange(length), mode="wrap")
 
 
 @lru_cache(maxsize=4)

@@ -196,8 +196,9 @@ def _mark(stream: str, task: tuple[Piece, list[int] | None]) -> Mark:
     if not (count := np.count_nonzero(sounding)):
         return Mark()
     before = np.count_nonzero(sounding[:peak])  # padding does not count
-    whole = not back and len(kept := steps[peak : peak + forth]) == forth and kept.all()
-    kept = kept if whole else steps[sounding][before - back : before + forth]
+    kept = steps[peak : peak + forth]
+    if back or np.count_nonzero(kept) < forth:
+        kept = steps[sounding][before - back : before + forth]
     time, last = start + offset + peak / rate, start + offset + len(steps) / rate if end == math.inf else math.inf
     return Mark(_digest([kept]), time, last, (int(before), int(count - before)))
 

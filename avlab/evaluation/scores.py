@@ -16,7 +16,7 @@ from avlab.errors import NotTestable
 from avlab.fingerprint import fingerprint
 from avlab.fusion.streams import Fusion, RuleFold
 from avlab.io import media
-from avlab.models.scoring import all_parts, features_of, read_together, score, streams_read, train
+from avlab.models.scoring import all_parts, features_of, score, streams_read, train
 from avlab.parallel import map_all
 from avlab.systems.pretrained import Pretrained
 
@@ -102,7 +102,6 @@ def _scored_by_stream(fusions: list[Pending]) -> list[Outcome]:
     for job, _ in fusions:
         folds, systems = job.system.rule_folds(*_rule_rows(job)), job.system.seeded_streams().values()
         sides = [*((fold.rows, fold.speakers, [fold.tests]) for fold in folds), (job.rows, job.speakers, job.tests)]
-        read_together([job.system], [fold.tests for fold in folds] if job.system.quality else [])
         jobs += [Job(system, *side, optional=True) for side in sides for system in systems]
         plans.append((folds, len(sides) * len(systems)))
     outcomes = iter(run_jobs(jobs) if jobs else ())

@@ -100,7 +100,6 @@ class Fusion(SpeakerClassifier):
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         """Train the rule, and then each stream on all the rows."""
         systems, folds, held_out = self.seeded_streams(), self.rule_folds(X, y), []
-        read_together([self], [fold.tests for fold in folds])
         for rows, speakers, tests, _ in folds:
             models = (train(system, rows, speakers, optional=True) for system in systems.values())
             held_out.append([score(model, tests, list(np.unique(speakers)), optional=True) for model in models])
@@ -119,6 +118,7 @@ class Fusion(SpeakerClassifier):
             some, copies = augmented_copies(X.iloc[outside], labels[outside], self.copies, MAX_AUGMENTED)
             truth = labels[np.concatenate([outside, *[outside[some]] * len(copies)])]
             folds.append(RuleFold(X.iloc[inside], labels[inside], pd.concat([X.iloc[outside], *copies]), truth))
+        read_together([self], [fold.tests for fold in folds if self.copies])
         return folds
 
     def fit_rule(self, X: pd.DataFrame, y: Any, folds: Sequence[RuleFold], held_out: Any) -> Self:

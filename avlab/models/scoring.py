@@ -1,6 +1,7 @@
 """One way to train any system, to read its scores, and to walk through its parts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -139,7 +140,8 @@ def read_together(systems: Iterable[Any], tables: Sequence[pd.DataFrame]) -> Non
         elif not getattr(part, "alters_rows", False):
             yield from chain.from_iterable(map(reading, parts(part)))
 
-    compute_together(chain.from_iterable(map(reading, systems)), tables)
+    with suppress(NotTestable):  # the system that it concerns will say so
+        compute_together(chain.from_iterable(map(reading, systems)), tables)
 
 
 def streams_read(system: Any) -> tuple[str, ...]:
