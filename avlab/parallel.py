@@ -24,6 +24,7 @@ Value = TypeVar("Value")
 
 FOLDERS = ("AVLAB_CACHE", "AVLAB_MODELS", "AVLAB_VOICE_MODEL")
 WORTH_PROCESSES = 3.0  # seconds of work left; starting the workers costs about half of this
+TASK = 0.2  # seconds of quick items that a worker gets at once
 _in_worker = ContextVar("in_worker", default=False)
 _in_task = ContextVar("in_task", default=False)
 
@@ -84,14 +85,18 @@ def _values(work: Callable[[Item], Value], items: Sequence[Item]) -> Generator[V
                 break
     if done == len(items):
         return
-    settings = shared_settings()
-    tasks = [delayed(_work_elsewhere)(work, item, settings) for item in items[done:]]
+    # Each task has a cost of its own, so quick items go several at a time.
+    size = 1 if scheduler else max(1, int(min(TASK / (usual or slowest or TASK), left / (8 * cores()))))
+    settings, batches = shared_settings(), (items[first : first + size] for first in range(done, len(items), size))
+    tasks = [delayed(_work_elsewhere)(work, batch, settings) for batch in batches]
     if scheduler:
         with _client(scheduler).as_current(), parallel_config("dask"):
-            yield from map(pickle.loads, Parallel(n_jobs=-1, batch_size=1)(tasks))
+            answers = Parallel(n_jobs=-1, batch_size=1)(tasks)
     else:
         mortal = {"backend": "loky", "initializer": _end_with, "initargs": (os.getpid(),)}
-        yield from map(pickle.loads, Parallel(cores(), return_as="generator", max_nbytes=None, **mortal)(tasks))
+        answers = Parallel(cores(), return_as="generator", max_nbytes=None, **mortal)(tasks)
+    for answer in answers:
+        yield from pickle.loads(answer)
 
 
 def _end_with(parent: int) -> None:
@@ -108,14 +113,14 @@ def _end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _work_elsewhere(work: Callable[[Item], Value], item: Item, settings: dict[str, str]) -> bytes:
-    """The value comes back pickled, since Dask's own packing would turn Frames into plain arrays."""
+def _work_elsewhere(work: Callable[[Item], Value], batch: Sequence[Item], settings: dict[str, str]) -> bytes:
+    """The values come back pickled, since Dask's own packing would turn Frames into plain arrays."""
     from joblib import parallel_config
 
     os.environ.update(settings)
     # Without the first, a union would send its parts back to the cluster, and deadlock.
     with parallel_config("sequential", n_jobs=1), _as_task(_in_worker, True):
-        return pickle.dumps(work(item))
+        return pickle.dumps(list(map(work, batch)))
 
 
 @contextmanager

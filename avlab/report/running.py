@@ -100,8 +100,9 @@ class _Kernels:
         self._bar = tqdm(total=cells, bar_format=look, leave=False, dynamic_ncols=True, disable=None)
         with self._bar, ThreadPoolExecutor(self.count) as pool:
             try:
-                # The later notebooks are the slower, and starting them first keeps the cores busy to the end.
-                pending = {pool.submit(self._run, path) for path in reversed(self.notebooks)}
+                # Starting the slow notebooks first keeps the cores busy to the end.
+                order = sorted(self.notebooks, key=lambda path: _effort(self.notebooks[path]), reverse=True)
+                pending = {pool.submit(self._run, path) for path in order}
                 while pending:
                     done, pending = wait(pending, 0.5, FIRST_COMPLETED)
                     self._bar.set_description_str(" | ".join(list(self._steps.values())))
@@ -163,6 +164,12 @@ class _Kernels:
             reply = client.wait_for_reply(client.kc.execute(code, silent=True))["content"]
         if reply["status"] != "ok":
             raise RuntimeError(reply.get("evalue"))
+
+
+def _effort(notebook: NotebookNode) -> float:
+    """Roughly its seconds on the demo, if its metadata tell."""
+    effort = notebook.metadata.get("avlab", {}).get("effort")
+    return effort if isinstance(effort, int | float) else 0
 
 
 def _failure(notebook: NotebookNode) -> str:
