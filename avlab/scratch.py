@@ -20,7 +20,7 @@ def run_id() -> str:
 
 def file(folder: Path) -> Path:
     """This run's scratch file."""
-    return _claimed(folder, run_id())
+    return _claimed(folder.absolute(), run_id())
 
 
 def every_file(folder: Path) -> list[Path]:
