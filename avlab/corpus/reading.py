@@ -58,12 +58,13 @@ class Reading(NamedTuple):
             wanted = list(group)
             held, around = self.middle, bool(mouth and self.track)
             if not set(wanted) <= set(held):
-                held = cache.latest(("block", around), (self.name, block), partial(self._block, block, decode, around))
+                read = partial(self._block, block, decode, around)
+                held = cache.latest(("block", around, colour), (self.name, block), read)
             for number in wanted:
                 image, box = held[number]
                 if isinstance(image, bytes):
                     image = _decoded(image, colour)
-                    if around and held is not self.middle:  # a mouth is small, and other features will want it too
+                    if (around or colour) and held is not self.middle:  # the next feature or condition will want it too
                         held[number] = image, box
                 yield Part(self.times[number], image, box, self.size)
 
