@@ -192,9 +192,9 @@ def _mark(stream: str, task: tuple[Piece, list[int] | None]) -> Mark:
     except UnusableMedia:  # which is reported when the row is read
         return _mark(stream, ((path, *WHOLE), extent)) if (start, end) == OPENING else Mark()
     steps = np.rint(mono(channels) * (1 / STEP)).clip(-32768, 32767)
-    peak, (back, forth), sounding = int(steps.argmax()), extent or (0, MARK), steps != 0
-    if not (count := np.count_nonzero(sounding)):
+    if not (count := np.count_nonzero(sounding := steps != 0)):
         return Mark()
+    peak, (back, forth) = int(steps.argmax()), extent or (0, MARK)
     before = np.count_nonzero(sounding[:peak])  # padding does not count
     kept = steps[peak : peak + forth]
     if back or np.count_nonzero(kept) < forth:

@@ -3,6 +3,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 from hypothesis import given, strategies as st
 from PIL import Image
 
@@ -93,3 +94,9 @@ def test_the_groups_are_exactly_the_spans_that_overlap(spans):
 def test_two_people_may_share_a_picture_with_a_box_each():
     corpus = rows("visual", *["class.png"] * 3, speaker=list("abc"), roi_x=[0, 90, 0], roi_y=0, roi_w=9, roi_h=9)
     assert [line for line, _ in two_speakers(corpus, overlaps(corpus))] == [2]
+
+
+def test_a_recording_with_no_samples_matches_nothing(small, tmp_path):
+    soundfile.write(tmp_path / "empty.wav", np.zeros(0), 16000, "PCM_16")
+    soundfile.write(tmp_path / "void.wav", np.zeros(0), 16000, "PCM_16")
+    assert overlaps(small.head(2).assign(audio=[str(tmp_path / name) for name in ("empty.wav", "void.wav")])) == []
