@@ -1,6 +1,7 @@
 """The checks that come before a system is fitted, and the notes that qualify its rates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,24 +52,30 @@ def screen(
     It also computes the features, on all cores: first those of the clean rows, so that a fault is reported early.
     """
 
-    def verdict(system: Any) -> Screened | NotTestable:
-        try:
-            return _screened(system, protocol, degraded)
-        except NotTestable as reason:
-            return reason.with_traceback(None)
-
     def attempt(missing: list[int]) -> list[Screened | NotTestable]:
-        read_together(new := [systems[index] for index in missing], [protocol.corpus])
-        verdicts = list(map(verdict, new))
-        passed = [each.fair(system) for each, system in zip(verdicts, new, strict=True) if isinstance(each, Screened)]
-        read_together(passed, degraded)
-        return verdicts
+        new, verdicts = {index: systems[index] for index in missing}, {}
+        read_together(new.values(), [protocol.corpus])
+        for index, system in new.items():
+            verdicts[index] = _or_reason(_screened, system, protocol, degraded)
+        passed = {index: each.fair(new[index]) for index, each in verdicts.items() if isinstance(each, Screened)}
+        read_together(passed.values(), degraded)
+        for (index, system), rows in product(passed.items(), degraded):
+            if isinstance(reason := _or_reason(usable, system, rows), NotTestable):
+                verdicts[index] = reason
+        return list(verdicts.values())
 
     folds = [(train.tobytes(), test.tobytes()) for train, test in protocol.folds]
     setting = cache.key("protocol", folds, protocol.labels.tolist(), protocol.corpus.attrs.get("manifest"))
     tables = [protocol.corpus, *degraded]
     keys = [cache.key("checks", system_identity(each), rows_identities(tables, each), setting) for each in systems]
     return cache.remember(keys, attempt)
+
+
+def _or_reason(check: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return check(*arguments)
+    except NotTestable as reason:
+        return reason.with_traceback(None)
 
 
 def _screened(system: Any, protocol: Protocol, degraded: Sequence[pd.DataFrame]) -> Screened:

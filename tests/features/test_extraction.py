@@ -136,6 +136,8 @@ def test_embeddings_are_one_more_stream(own_manifest):
         avlab.evaluate(avlab.Fusion([("ecapa", ecapa), ("light", avlab.system("brightness-rbf"))]), corpus).errors == 0
     )
     assert avlab.evaluate(ecapa, corpus).errors == 0
+    with pytest.raises(avlab.NotTestable, match="cannot be degraded"):  # and not a rate of 0
+        avlab.evaluate(avlab.Fusion([("ecapa", ecapa)]), corpus, snr=10)
     np.save(own_manifest.with_name("0.npy"), np.eye(5)[4])
     assert avlab.evaluate(ecapa, corpus).errors == 1
 
