@@ -66,7 +66,7 @@ class Clip(NamedTuple):
     @property
     def is_still(self) -> bool:
         """Whether the row's picture is one photograph, and no video."""
-        return bool(self.visual) and media.kind(self.visual) == "still"
+        return self._footage.is_still
 
     @property
     def _footage(self) -> Footage:

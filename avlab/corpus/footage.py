@@ -37,6 +37,10 @@ class Footage(NamedTuple):
     box: Box | None
     degradation: Degradation
 
+    @property
+    def is_still(self) -> bool:
+        return bool(self.visual) and media.kind(self.visual) == "still"
+
     def identity(self) -> tuple:
         """See ``Clip.identity``."""
         stamp = self.visual and media.stamp(self.visual)
@@ -71,7 +75,7 @@ class Footage(NamedTuple):
 
     def reading(self) -> Reading:
         """The clean regions and their track, from the cache or from the one pass over the file."""
-        still, clean = bool(self.visual) and media.kind(self.visual) == "still", self._replace(degradation=CLEAN)
+        still, clean = self.is_still, self._replace(degradation=CLEAN)
         if still and self.view == "mouth":  # no quicker from the cache than from its file
             try:
                 return read_mouth("", self.decoded(), self.box)

@@ -12,7 +12,7 @@ from avlab.corpus.manifest import complete
 from avlab.corpus.splits import Fold, Split, inner_folds, protocol_column, splitter, standard_order
 from avlab.errors import AvlabError, NotTestable
 from avlab.evaluation.result import Result
-from avlab.evaluation.scores import Job, Scores, networks, run_jobs
+from avlab.evaluation.scores import Job, Scores, first_reason, networks, run_jobs
 from avlab.systems.descriptions import describe, modality
 
 Round = tuple[np.ndarray, Sequence[pd.DataFrame]]  # the positions of the training rows, and the rows of each test
@@ -107,8 +107,7 @@ class Protocol:
         results: dict[Any, Any] = {}
         for name, system in systems.items():
             folds: list[Any] = [next(outcomes) for _ in rounds]
-            reason = next((fold for fold in folds if isinstance(fold, NotTestable)), None)
-            results[name] = reason or [
+            results[name] = first_reason(folds) or [
                 self._result(name, system, rows, scores, enrolled) for rows, *scores in zip(tested, *folds, strict=True)
             ]
         return results

@@ -69,10 +69,11 @@ def run_jobs(jobs: Sequence[Job]) -> list[Outcome]:
     outcomes = map_all(_scored_whole, whole, "Fitting and scoring") + _scored_by_stream(fusions)
     for (_, keys), outcome in zip(whole + fusions, outcomes, strict=True):
         found |= dict.fromkeys(keys, outcome) if isinstance(outcome, NotTestable) else zip(keys, outcome, strict=True)
-    return [_reason(scores := [found[key] for key in keys]) or scores for *_, keys in keyed]
+    return [first_reason(scores := [found[key] for key in keys]) or scores for *_, keys in keyed]
 
 
-def _reason(outcomes: Sequence[Any]) -> NotTestable | None:
+def first_reason(outcomes: Sequence[Any]) -> NotTestable | None:
+    """The first of these outcomes that says why there are no scores, if any does."""
     return next((outcome for outcome in outcomes if isinstance(outcome, NotTestable)), None)
 
 
@@ -125,7 +126,7 @@ def _fused(task: tuple[Job, list[str], list[RuleFold], list[Any]]) -> Outcome:
             found.append(Scores(values, by_stream, seconds))
         return found
 
-    return _reason(outcomes) or _remembered(keys, compute)
+    return first_reason(outcomes) or _remembered(keys, compute)
 
 
 def _rule_rows(job: Job) -> tuple[pd.DataFrame, Any]:

@@ -1,6 +1,6 @@
 """Fuzzy ART's choice between its categories, as plain loops that Numba compiles.
 
-No matrix product gives a sum of minima, and NumPy takes ten times as long over it.
+No matrix product gives a sum of minima, and NumPy takes several times as long over it.
 """
 
 import numba
